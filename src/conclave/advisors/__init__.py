@@ -1,0 +1,1 @@
+"""Put a prompt to one model and get its reply. Nothing here knows what a review is."""

@@ -1,0 +1,1 @@
+"""Settings: where they are kept, how their layers combine, and how they are edited."""

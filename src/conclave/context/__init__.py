@@ -1,0 +1,1 @@
+"""What advisors are shown: the change, the copy of the code, and the prompt around them."""

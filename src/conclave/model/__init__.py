@@ -1,0 +1,1 @@
+"""The run record and the values that the other packages hand to each other."""

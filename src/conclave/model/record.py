@@ -1,0 +1,148 @@
+"""The run record: what is saved, what `--format json` prints, and all that a report is drawn from.
+
+Users keep these files. Add fields with defaults; any other change needs a new `VERSION` and a
+migration.
+"""
+
+from datetime import datetime
+
+from pydantic import BaseModel, ConfigDict
+
+from conclave.model.terms import Kind, Outcome, Protection, Severity, State, Status
+
+VERSION = 1
+
+
+class Value(BaseModel):
+    # Building a validator takes milliseconds, and most commands use few of these models.
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+
+class Context(Value):
+    """Where a run happened, and what it looked at."""
+
+    repository: str | None = None
+    branch: str | None = None
+    commit: str | None = None
+    target: str = ""
+    target_branch: str | None = None
+    files: int = 0
+    added: int = 0
+    removed: int = 0
+
+
+class Omitted(Value):
+    """A file that was not sent."""
+
+    path: str
+    reason: str
+
+
+class Secret(Value):
+    """Where a secret was found in the change. Its value is kept nowhere."""
+
+    path: str
+    line: int | None = None
+    kind: str
+
+
+class Seat(Value):
+    """An advisor as the record knows it."""
+
+    name: str
+    provider: str
+    family: str
+    model: str | None = None
+    weight: float = 1
+
+
+class Tokens(Value):
+    input: int = 0
+    output: int = 0
+
+
+class Answer(Value):
+    """The result of one call, whether or not it went well."""
+
+    advisor: str
+    round: int = 1
+    step: str
+    part: int = 1
+    files: list[str] = []
+    status: Status
+    text: str = ""
+    error: str | None = None
+    first_text: str | None = None  # what could not be read, when `text` is its repair
+    cached: bool = False
+    model: str | None = None
+    reported_model: str | None = None
+    protection: Protection
+    started: float = 0  # seconds into the run
+    seconds: float = 0
+    tokens: Tokens | None = None
+    cost: float | None = None  # US dollars
+
+    @property
+    def ok(self) -> bool:
+        return self.status is Status.OK
+
+
+class Finding(Value):
+    """What one advisor said about one thing."""
+
+    id: str
+    advisor: str
+    title: str
+    body: str = ""
+    file: str | None = None
+    line: int | None = None
+    end_line: int | None = None
+    severity: Severity = Severity.MEDIUM
+    quote: str = ""
+    suggestion: str = ""
+
+
+class Issue(Value):
+    """Findings that say the same thing."""
+
+    id: str
+    title: str
+    file: str | None = None
+    line: int | None = None
+    severity: Severity
+    supporters: list[str]
+    families: list[str]
+    members: list[Finding]
+    representative: str
+    grounded: bool | None = None
+    verdict: str | None = None
+
+    @property
+    def lead(self) -> Finding:
+        """The finding that speaks for the issue."""
+        return next(member for member in self.members if member.id == self.representative)
+
+
+class Run(BaseModel):
+    model_config = ConfigDict(defer_build=True)
+
+    version: int = VERSION
+    id: str
+    kind: Kind
+    timestamp: datetime
+    state: State = State.INIT
+    outcome: Outcome | None = None
+    context: Context
+    parent: str | None = None
+    seed: int
+    saved: bool = False
+    scripted: bool = False  # a demo: no model was asked
+    seconds: float = 0
+    quorum: int = 1
+    panel: list[Seat] = []
+    answers: list[Answer] = []
+    issues: list[Issue] = []
+    omitted: list[Omitted] = []
+    uncovered: list[str] = []  # files that fewer than `quorum` advisors reviewed
+    secrets: list[Secret] = []
+    warnings: list[str] = []

@@ -1,0 +1,76 @@
+"""The closed sets of the contract. They need no pydantic, so the command line can list them."""
+
+from enum import StrEnum, auto
+
+
+class Kind(StrEnum):
+    REVIEW = auto()
+
+
+class State(StrEnum):
+    INIT = auto()
+    GATHERING = auto()
+    SPAWNING = auto()
+    TOOLS_COMPLETE = auto()
+    PERSISTED = auto()
+    SYNTHESIZING = auto()
+    INVESTIGATING = auto()
+    COMPLETE = auto()
+    FAILED = auto()
+    CANCELLED = auto()
+    INTERRUPTED = auto()
+
+    @property
+    def ended(self) -> bool:
+        return self in (State.COMPLETE, State.FAILED, State.CANCELLED, State.INTERRUPTED)
+
+
+class Outcome(StrEnum):
+    EMPTY = auto()
+    FAILED = auto()
+    INCOMPLETE = auto()
+    FINDINGS = auto()
+    CLEAN = auto()
+
+
+class Status(StrEnum):
+    OK = auto()
+    UNPARSED = auto()
+    EMPTY = auto()
+    TRUNCATED = auto()
+    TIMEOUT = auto()
+    AUTH = auto()
+    QUOTA = auto()
+    MODEL = auto()
+    TOO_LARGE = auto()
+    MISSING = auto()
+    FAILED = auto()
+    CANCELLED = auto()
+
+
+class Severity(StrEnum):
+    CRITICAL = auto()
+    HIGH = auto()
+    MEDIUM = auto()
+    LOW = auto()
+
+    @property
+    def rank(self) -> int:
+        """0 for the most severe."""
+        return list(Severity).index(self)
+
+
+class Protection(StrEnum):
+    """What keeps an advisor from changing the user's work."""
+
+    SANDBOX = "sandbox"
+    TOOLS = "tools"
+    NO_TOOLS = "no-tools"
+    ISOLATED = "isolated"
+
+
+class Format(StrEnum):
+    SUMMARY = auto()
+    FULL = auto()
+    MARKDOWN = auto()
+    JSON = auto()

@@ -1,0 +1,1 @@
+"""Seat the advisors and put one round of calls to them."""

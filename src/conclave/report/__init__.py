@@ -1,0 +1,1 @@
+"""A record goes in and text comes out. Nothing here decides anything."""

@@ -1,0 +1,39 @@
+import os
+import shutil
+import tempfile
+
+import pytest
+from support.user import User
+
+SYSTEM_PROGRAMS = """
+    awk basename bash cat chmod cksum cp cut date dirname echo env false find git grep head kill ln
+    ls mkdir mktemp mv ps readlink rm rmdir sed sh sleep sort tail tee touch tr true uname wc which
+    xargs yes
+"""
+
+
+@pytest.fixture(scope="session")
+def system_path(tmp_path_factory):
+    """A PATH of plain tools, so that no test can find a model CLI of the machine's own."""
+    folder = tmp_path_factory.mktemp("system")
+    for name in SYSTEM_PROGRAMS.split():
+        if found := shutil.which(name):
+            (folder / name).symlink_to(found)
+    return folder
+
+
+@pytest.fixture
+def user(tmp_path, system_path):
+    return User(tmp_path, system_path)
+
+
+@pytest.fixture
+def as_user(user, monkeypatch):
+    """The same user, for tests that call conclave's functions in this process."""
+    for name in [name for name in os.environ if not name.startswith("PYTEST_")]:
+        monkeypatch.delenv(name)
+    for name, value in user.env.items():
+        monkeypatch.setenv(name, value)
+    monkeypatch.setattr(tempfile, "tempdir", None)
+    monkeypatch.chdir(user.repo)
+    return user
