@@ -1,0 +1,3 @@
+"""Every provider, by name."""
+
+PROVIDERS = ["codex", "gemini", "claude", "command"]
