@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from conclave import __version__
+from conclave.cli import plugin
 from conclave.model.errors import UserError
 
 app = typer.Typer(
@@ -30,6 +31,10 @@ def conclave(
     ] = False,
 ) -> None:
     """Ask several AI models at once, read-only, and see where they agree."""
+
+
+app.command()(plugin.register)
+app.command()(plugin.unregister)
 
 
 def main() -> None:
