@@ -1,0 +1,58 @@
+"""Settings seen as a flat table, from a key such as ("tools", "codex", "model") to its value."""
+
+import json
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from pydantic.fields import FieldInfo
+
+from conclave.config.settings import Settings
+from conclave.model.tool import Section, Tool
+
+Key = tuple[str, ...]
+Values = dict[Key, Any]
+
+
+def dotted(key: Key) -> str:
+    """A key as users type it. A stranger's file may put escape codes in one."""
+    return ".".join(part if part.isprintable() else json.dumps(part) for part in key)
+
+
+def fields_under(key: Key) -> dict[str, FieldInfo]:
+    """What the section at `key` may hold, by the names used in a file. Empty if it is none."""
+    section: object = None
+    match key:
+        case ():
+            section = Settings
+        case ("tools", _):
+            section = Tool
+        case (name,) if name in Settings.model_fields:
+            section = Settings.model_fields[name].annotation
+    if isinstance(section, type) and issubclass(section, Section):
+        return {field.alias or name: field for name, field in section.model_fields.items()}
+    return {}
+
+
+def flatten(data: Mapping[str, Any], under: Key = ()) -> Iterator[tuple[Key, Any]]:
+    """Each setting in valid data. A list or a tool's `env` is one setting."""
+    for name, value in data.items():
+        key = (*under, name)
+        if key == ("tools",) or fields_under(key):
+            yield from flatten(value, key)
+        else:
+            yield key, value
+
+
+def put(data: dict[str, Any], key: Key, value: object) -> None:
+    for name in key[:-1]:
+        if not isinstance(data.get(name), dict):
+            data[name] = {}
+        data = data[name]
+    data[key[-1]] = value
+
+
+def settings_from(values: Values) -> Settings:
+    data: dict[str, Any] = {}
+    for key, value in values.items():
+        put(data, key, value)
+    return Settings.model_validate(data)

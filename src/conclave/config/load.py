@@ -1,0 +1,125 @@
+"""Combine the layers: defaults, the user's file, the project's file, then variables."""
+
+import os
+import re
+from collections.abc import Collection
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from conclave.config import trust
+from conclave.config.files import (
+    ConfigFile,
+    project_path,
+    read_bytes,
+    read_file,
+    user_path,
+    validate,
+)
+from conclave.config.keys import Key, Values, dotted, put, settings_from
+from conclave.config.settings import Settings
+from conclave.config.typed import from_text
+from conclave.model.errors import UserError, suggestion
+
+
+@dataclass(frozen=True)
+class Config:
+    settings: Settings
+    origins: dict[str, str]  # dotted key: the file or variable that set it; defaults are absent
+    warnings: list[str]
+    narrowed: list[str] | None  # an untrusted project's panel, which can only take seats away
+
+
+def load(root: Path | None, providers: Collection[str]) -> Config:
+    return load_with(read_file(project_path(root)) if root else None, providers)
+
+
+def load_with(project: ConfigFile | None, providers: Collection[str]) -> Config:
+    """As `load`, for a project file from anywhere, such as a git revision."""
+    layers = Layers(providers)
+    layers.add_file(read_file(user_path()))
+    if project and project.content:
+        layers.add_project(project)
+    layers.add_variables()
+    return Config(layers.settings, layers.origins, layers.warnings, layers.narrowed)
+
+
+def read_template(path: Path) -> str:
+    """The text of a user's prompt file."""
+    try:
+        text = read_bytes(path).decode("utf-8-sig")
+    except UnicodeDecodeError:
+        raise UserError(f"the prompt {path} is not UTF-8 text. Save it as UTF-8.") from None
+    except UserError as error:
+        raise UserError(f"{error} It is named under `prompts`: see `conclave config`.") from None
+    if "\0" in text or not text.strip():
+        raise UserError(f"the prompt {path} is empty or is not text. Save a prompt there as UTF-8.")
+    return re.sub(r"\r\n?", "\n", text)
+
+
+@dataclass
+class Layers:
+    """The settings so far. Each layer replaces single keys of those below it."""
+
+    providers: Collection[str]
+    values: Values = field(default_factory=dict)
+    origins: dict[str, str] = field(default_factory=dict)
+    warnings: list[str] = field(default_factory=list)
+    narrowed: list[str] | None = None
+
+    @property
+    def settings(self) -> Settings:
+        return settings_from(self.values)
+
+    def add(self, values: Values, origin: str) -> None:
+        self.values |= values
+        self.origins |= {dotted(key): origin for key in values}
+        self._check_tools(origin)
+
+    def add_file(self, file: ConfigFile) -> None:
+        self.add(file.values(), str(file.path))
+
+    def add_project(self, project: ConfigFile) -> list[Key]:
+        """Returns the keys that were ignored for want of trust."""
+        if trust.is_trusted(project):
+            self.add_file(project)
+            return []
+        asked = project.values()
+        self.narrowed = asked.pop(("panel",), None)
+        granted, ignored = trust.restrict(asked, project.path.parent, self.settings, self.providers)
+        self.add(granted, str(project.path))
+        if ignored:
+            names = ", ".join(map(dotted, ignored[:8])) + (" and more" if ignored[8:] else "")
+            self.warnings.append(
+                f"{project.path} is not trusted, so these are ignored: {names}. "
+                "Read the file, and to allow them run: conclave config trust"
+            )
+        return ignored
+
+    def add_variables(self) -> None:
+        variables: dict[str, Key] = {"CONCLAVE_TIMEOUT": ("timeout",), "CONCLAVE_PANEL": ("panel",)}
+        for name in [*self.providers, *self.settings.tools]:
+            variable = f"CONCLAVE_{re.sub(r'[^A-Z0-9]', '_', name.upper())}_MODEL"
+            variables[variable] = ("tools", name, "model")
+        for variable, key in variables.items():
+            if text := os.environ.get(variable, "").strip():
+                data: dict[str, object] = {}
+                put(data, key, from_text(key, text))
+                self.add(validate(data, variable), variable)
+        if self.origins.get("panel") == "CONCLAVE_PANEL":
+            self.narrowed = None
+
+    def _check_tools(self, origin: str) -> None:
+        tools = self.settings.tools
+        for name, tool in tools.items():
+            where = f"{origin}: tools.{name}"
+            if tool.provider and tool.provider not in self.providers:
+                hint = suggestion(tool.provider, self.providers)
+                raise UserError(f"{where}.provider: unknown provider {tool.provider!r}. {hint}")
+            if not tool.defines_advisor and name not in self.providers:
+                defined = [other for other in tools if tools[other].defines_advisor]
+                raise UserError(
+                    f'{where} needs a "command" or a "provider", or else the name of an advisor '
+                    f"to adjust. {suggestion(name, [*defined, *self.providers])}"
+                )
+            if (tool.provider or name) == "command" and not tool.command:
+                raise UserError(f'{where} needs a "command": the program to run.')

@@ -1,0 +1,50 @@
+"""Every setting and its default. A new key is one field; `Taste` lets any project set it."""
+
+import os
+from pathlib import Path
+from typing import Annotated
+
+from pydantic import AfterValidator, Field, ValidationInfo
+
+from conclave.model.tool import Seconds, Section, Taste, Tool
+
+
+def xdg_folder(variable: str, default: str) -> Path:
+    """Conclave's folder under an XDG base. The standard says to ignore a relative one."""
+    base = Path(os.environ.get(variable, ""))
+    return (base if base.is_absolute() else Path.home() / default) / "conclave"
+
+
+def _anchor(path: Path, info: ValidationInfo) -> Path:
+    """Expand a path, and start a relative one at the folder of the file that names it."""
+    if not path.parts:
+        raise ValueError("the path is empty")
+    try:
+        return Path(info.context or Path.cwd(), Path(os.path.expandvars(path)).expanduser())
+    except RuntimeError:
+        raise ValueError("no user has that home folder") from None
+
+
+Location = Annotated[Path, AfterValidator(_anchor)]
+
+
+class Persistence(Section):
+    enabled: bool = True
+    required: bool = False
+    data_dir: Location = Field(
+        default_factory=lambda: xdg_folder("XDG_DATA_HOME", ".local/share") / "reviews"
+    )
+
+
+class Prompts(Section):
+    review: Taste[Location | None] = None
+    consult: Taste[Location | None] = None
+
+
+class Settings(Section):
+    tools: dict[str, Tool] = {}
+    panel: list[str] | None = Field(default=None, min_length=1)
+    timeout: Seconds = 480
+    quorum: int = Field(default=1, ge=1)
+    persistence: Persistence = Field(default_factory=Persistence)
+    prompts: Prompts = Field(default_factory=Prompts)

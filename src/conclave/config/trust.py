@@ -1,0 +1,78 @@
+"""A project's file arrives with a clone: which ones the user trusts, and what the rest may set."""
+
+import os
+import re
+from collections.abc import Collection
+from hashlib import sha256
+from pathlib import Path
+
+from conclave.config.files import ConfigFile, config_folder
+from conclave.config.keys import Key, Values, fields_under, flatten
+from conclave.config.settings import Settings
+from conclave.model.tool import SCOPES, TASTE, Tool
+
+PRIVATE = re.compile(r"(^|/)\.(git/|env)|secret|credential|password", re.IGNORECASE)
+
+
+def record_path(project: ConfigFile) -> Path:
+    """Trust is for one place: in another clone, the same `./review.sh` is another program."""
+    place = os.fsencode(project.path.parent.resolve())
+    return config_folder() / "trusted" / sha256(place).hexdigest()
+
+
+def fingerprint(project: ConfigFile) -> bytes:
+    return sha256(project.content).hexdigest().encode()
+
+
+def is_trusted(project: ConfigFile) -> bool:
+    try:
+        return record_path(project).read_bytes() == fingerprint(project)
+    except OSError:
+        return False
+
+
+def restrict(
+    asked: Values, root: Path, mine: Settings, providers: Collection[str]
+) -> tuple[Values, list[Key]]:
+    """What an untrusted project gets of what it asked for, and the keys that it does not."""
+    discovering = not any(tool.defines_advisor for tool in mine.tools.values())
+    tools = dict.fromkeys(providers if discovering else (), Tool()) | mine.tools
+    current = dict(flatten(mine.model_copy(update={"tools": tools}).model_dump(by_alias=True)))
+    granted: Values = {}
+    ignored = []
+    for key, value in asked.items():
+        match key:
+            case _ if key in current and value == current[key]:
+                pass
+            case ("tools", name, field) if name not in tools:
+                if (field, value) != ("enabled", False):
+                    ignored.append(key)
+            case ("tools", _, "enabled") if not value:
+                granted[key] = False
+            case ("tools", name, "scope"):
+                wanted = [each for each in SCOPES if Tool(scope=value).serves(each)]
+                shared = [each for each in wanted if tools[name].serves(each)]
+                granted[key] = value if shared == wanted else shared
+                if shared != wanted:
+                    ignored.append(key)
+            case _ if _is_taste(key, value, root):
+                granted[key] = value
+            case _:
+                ignored.append(key)
+    return granted, ignored
+
+
+def _is_taste(key: Key, value: object, root: Path) -> bool:
+    marked = TASTE in fields_under(key[:-1])[key[-1]].metadata
+    return marked and (not isinstance(value, Path) or _is_prose_inside(value, root))
+
+
+def _is_prose_inside(path: Path, root: Path) -> bool:
+    """A prompt is sent to advisors, so it must not be a way to make them read the user's files."""
+    real, root = Path(os.path.realpath(path)), root.resolve()
+    return (
+        real.is_relative_to(root)
+        and real.suffix.lower() in (".md", ".txt")
+        and not PRIVATE.search(real.relative_to(root).as_posix())
+        and os.path.isfile(real)  # noqa: PTH113 (Path.is_file raises on a name that is too long)
+    )
