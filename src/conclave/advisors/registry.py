@@ -1,3 +1,22 @@
-"""Every provider, by name."""
+"""Every provider, by name. A module is imported only when its provider is used."""
 
-PROVIDERS = ["codex", "gemini", "claude", "command"]
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from conclave.advisors.adapter import Cli
+
+# In the order in which a panel is discovered.
+CLIS = [
+    "codex",
+    "gemini",
+    "claude",
+]
+PROVIDERS = [*CLIS, "command"]
+# Programs that can write, and that no adapter guards.
+UNGUARDED = ["agy", "qwen", "vibe", "grok", "opencode", "copilot", "aichat"]
+
+
+def cli(provider: str) -> "Cli":
+    adapter: Cli = import_module(f"conclave.advisors.vendors.{provider.replace('-', '_')}").CLI
+    return adapter

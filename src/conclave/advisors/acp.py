@@ -1,0 +1,86 @@
+"""One prompt over the Agent Client Protocol: JSON-RPC on stdin and stdout, a message a line.
+
+CLIs that rewrite a prompt on stdin (`@property` becomes a file's name) leave it alone here.
+"""
+
+import json
+from typing import Any
+
+from conclave.advisors.adapter import Job
+from conclave.advisors.advisor import Reply
+from conclave.advisors.failures import failure
+from conclave.advisors.process import Output, Responder, event_in
+from conclave.model.record import Tokens
+from conclave.model.terms import Status
+
+INITIALIZE, NEW_SESSION, PROMPT = 1, 2, 3
+AUTH_REQUIRED, NO_SUCH_METHOD = -32000, -32601
+
+
+def line(**message: Any) -> str:
+    return json.dumps({"jsonrpc": "2.0", **message}) + "\n"
+
+
+OPENING = line(
+    id=INITIALIZE, method="initialize", params={"protocolVersion": 1, "clientCapabilities": {}}
+)
+
+
+def responder(job: Job) -> Responder:
+    def respond(heard: bytes) -> bytes | None:
+        message = event_in(heard)
+        if "id" not in message:
+            return b""
+        if "method" in message:
+            return refusal(message).encode()
+        match message:
+            case {"id": 1, "result": _}:
+                session = {"cwd": str(job.folder), "mcpServers": []}
+                return line(id=NEW_SESSION, method="session/new", params=session).encode()
+            case {"id": 2, "result": {"sessionId": session_id}}:
+                turn = {"sessionId": session_id, "prompt": [{"type": "text", "text": job.prompt}]}
+                return line(id=PROMPT, method="session/prompt", params=turn).encode()
+        return None
+
+    return respond
+
+
+def refusal(request: dict[str, Any]) -> str:
+    match request:
+        case {"method": "session/request_permission", "params": {"options": [*options]}}:
+            outcome = {"outcome": "cancelled"}
+            for each in options:
+                match each:
+                    case {"kind": "reject_once", "optionId": chosen}:
+                        outcome = {"outcome": "selected", "optionId": chosen}
+            return line(id=request["id"], result={"outcome": outcome})
+    return line(id=request["id"], error={"code": NO_SUCH_METHOD, "message": "Method not found"})
+
+
+def read(output: Output) -> Reply:
+    text = ""
+    for message in output.events():
+        match message:
+            case {"params": {"update": {"sessionUpdate": "tool_call" | "tool_call_update"}}}:
+                text = ""  # what came before was talk, not the answer
+            case {"params": {"update": {"sessionUpdate": "agent_message_chunk"} as update}}:
+                text += update["content"].get("text", "")
+            case {"error": {"code": code, "message": reason} as error}:
+                details = error.get("data") or ""
+                return failure(f"{reason} {details}", 401 if code == AUTH_REQUIRED else code, text)
+            case {"result": {"stopReason": _} as result}:
+                return finished(text, result)
+    return failure(output.complaint, text=text)
+
+
+def finished(text: str, result: dict[str, Any]) -> Reply:
+    reason, usage = result["stopReason"], result.get("usage")
+    status = {"end_turn": Status.OK, "max_tokens": Status.TRUNCATED}.get(reason, Status.FAILED)
+    models = result.get("_meta", {}).get("quota", {}).get("model_usage") or [{}]
+    return Reply(
+        status,
+        text,
+        error=None if status is Status.OK else f"the turn ended with {reason}",
+        model=models[-1].get("model"),
+        tokens=Tokens(input=usage["inputTokens"], output=usage["outputTokens"]) if usage else None,
+    )

@@ -1,0 +1,70 @@
+"""What a vendor's module declares: some facts, and two pure functions."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from conclave.advisors.advisor import PROMPT_BYTES, Reply, Schema
+from conclave.advisors.process import STREAM_BYTES, Output, Responder
+from conclave.model.terms import Protection
+from conclave.model.tool import Tool
+
+
+@dataclass(frozen=True, kw_only=True)
+class Job:
+    """All that an adapter may know about one call."""
+
+    prompt: str
+    schema: Schema | None
+    model: str | None
+    tool: Tool
+    args: Sequence[str]  # the user's own flags, less the harmful ones
+    env: Mapping[str, str]
+    settings: str  # the text of the user's own settings for this CLI
+    folder: Path  # empty and private; files that must not be in it go in its parent
+    code: Path
+    probed: Output | None = None
+
+
+@dataclass(frozen=True)
+class Invocation:
+    args: Sequence[str]
+    # Flags that guard nothing. One that this version rejects is dropped, and the call repeated.
+    comforts: Sequence[Sequence[str]] = ()
+    env: Mapping[str, str] = field(default_factory=dict)
+    files: Mapping[Path, str] = field(default_factory=dict)
+    stdin: str = ""
+    respond: Responder | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Cli:
+    program: str
+    package: str = ""  # as `npx` and the like name it
+    family: str | None = None
+    protection: Protection
+    invoke: Callable[[Job], Invocation]
+    read: Callable[[Output], Reply]
+    # Arguments of a quick run whose output `invoke` needs, as `Job.probed`.
+    probe: Callable[[Job], Sequence[str] | None] = lambda job: None
+    install: str = ""
+    login: str = ""
+    tested: str = ""
+    keys: str = ""  # a pattern for the variables that hold this vendor's own keys
+    settings_files: Callable[[Mapping[str, str]], Sequence[Path]] = lambda env: ()
+    # The user's flags that are kept: a pattern for the flag's value, or None if it takes none.
+    harmless: Mapping[str, str | None] = field(default_factory=dict)
+    alone: Sequence[str] = ()  # the models that make a panel when no other CLI is installed
+    reads_files: bool = True
+    max_prompt_bytes: int = PROMPT_BYTES
+    max_output_bytes: int = STREAM_BYTES
+
+
+def option(flag: str, value: object) -> list[str]:
+    """A flag and its value, if there is a value."""
+    return [flag, str(value)] if value else []
+
+
+def home(env: Mapping[str, str], variable: str, folder: str) -> Path:
+    """Where a CLI keeps its settings."""
+    return Path(env.get(variable) or Path(env.get("HOME") or Path.home(), folder))

@@ -1,0 +1,105 @@
+"""What every advisor is to the rest of conclave: something that turns a request into a reply."""
+
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from conclave.advisors.workspace import Workspace
+from conclave.model.record import Seat, Tokens
+from conclave.model.terms import Protection, Status
+from conclave.model.tool import Tool
+
+Schema = Mapping[str, Any]
+
+# About 100,000 tokens of code, which leaves a hosted model room to read files and to answer.
+PROMPT_BYTES = 400_000
+ANSWER_BYTES = 2 * 2**20
+
+FAMILIES = {
+    "deepseek": "deepseek",
+    "anthropic": "claude|opus|sonnet|haiku",
+    "openai": r"gpt|codex|\bo\d\b",
+    "google": "gemini|gemma",
+    "xai": "grok",
+    "qwen": "qwen|qwq",
+    "mistral": "stral|mixtral",
+    "meta": r"\b(code)?llama",
+    "moonshot": "kimi",
+    "zhipu": "glm",
+}
+
+
+def family_of(model: str | None) -> str | None:
+    return next((f for f, names in FAMILIES.items() if re.search(names, model or "", re.I)), None)
+
+
+@dataclass(frozen=True)
+class Request:
+    prompt: str
+    schema: Schema | None = None
+
+
+@dataclass(frozen=True)
+class Reply:
+    status: Status
+    text: str = ""
+    error: str | None = None
+    model: str | None = None
+    tokens: Tokens | None = None
+    cost: float | None = None
+    notes: tuple[str, ...] = ()  # for the user, such as a fallback that was taken
+
+
+@dataclass(frozen=True, kw_only=True)
+class Advisor(ABC):
+    name: str
+    provider: str
+    tool: Tool
+    model: str | None = None
+    chosen_model: bool = False  # conclave picked it, and may therefore fall back from it
+    usual_family: str | None = None
+    protection: Protection = Protection.ISOLATED
+    reads_files: bool = False
+    usual_prompt_bytes: int = PROMPT_BYTES
+    warnings: tuple[str, ...] = ()
+
+    @property
+    def family(self) -> str:
+        return self.tool.family or family_of(self.model) or self.usual_family or self.name
+
+    @property
+    def max_prompt_bytes(self) -> int:
+        return self.tool.max_prompt_bytes or self.usual_prompt_bytes
+
+    @property
+    def seat(self) -> Seat:
+        return Seat(
+            name=self.name,
+            provider=self.provider,
+            family=self.family,
+            model=self.model,
+            weight=self.tool.weight,
+        )
+
+    @abstractmethod
+    async def ask(self, request: Request, workspace: Workspace) -> Reply:
+        """Never raises for the advisor's own failure. The caller sets the deadline."""
+
+    @abstractmethod
+    def describe(self, request: Request) -> str:
+        """What `ask` would run or send, with the values of variables hidden."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Unusable(Advisor):
+    """An entry that cannot be run. It fails alone, and the rest of the panel goes on."""
+
+    reason: str
+
+    async def ask(self, request: Request, workspace: Workspace) -> Reply:
+        return Reply(Status.FAILED, error=self.reason)
+
+    def describe(self, request: Request) -> str:
+        return f"nothing: {self.reason}"

@@ -1,0 +1,138 @@
+"""An advisor that is a program: runs what its vendor's adapter asks for."""
+
+import errno
+import os
+import re
+import shutil
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from conclave.advisors import commandline, environment, process
+from conclave.advisors.adapter import Cli, Invocation, Job
+from conclave.advisors.advisor import Advisor, Reply, Request
+from conclave.advisors.process import Output
+from conclave.advisors.workspace import Workspace
+from conclave.model.terms import Status
+
+REJECTION = re.compile(
+    r"(unknown|unexpected|unrecogni[sz]ed|no such) (option|argument|feature|flag).*", re.I
+)
+KEPT_OF_A_FLOOD = 64 * 2**10
+
+
+@dataclass(frozen=True, kw_only=True)
+class CliAdvisor(Advisor):
+    cli: Cli
+    program: Sequence[str]  # with its wrapper, as in `npx @openai/codex`
+    args: Sequence[str]
+    env: Mapping[str, str]  # from the user's entry
+    dropped: Sequence[str] = ()
+
+    @property
+    def search_path(self) -> str:
+        return self.env.get("PATH") or os.environ.get("PATH", os.defpath)
+
+    @property
+    def executable(self) -> str | None:
+        found = shutil.which(self.program[0], path=self.search_path)
+        return found and str(Path(found).absolute())
+
+    async def ask(self, request: Request, workspace: Workspace) -> Reply:
+        if not self.executable:
+            install = f" Run: {self.cli.install}" if self.cli.install else ""
+            where = "" if os.sep in self.program[0] else f" on PATH ({self.search_path})"
+            return Reply(Status.MISSING, error=f"{self.program[0]} was not found{where}.{install}")
+        try:
+            with workspace.private_folder() as folder:
+                reply = await self.call(self.job(request, folder, workspace.code), workspace)
+        except OSError as error:
+            status = Status.TOO_LARGE if error.errno == errno.E2BIG else Status.FAILED
+            return Reply(status, error=f"could not start {self.program[0]}: {error.strerror}")
+        if reply.status is Status.AUTH and self.cli.login:
+            return replace(reply, error=f"not signed in ({reply.error}). Run: {self.cli.login}")
+        return reply
+
+    def describe(self, request: Request) -> str:
+        invocation = self.cli.invoke(self.job(request, Path("PRIVATE/work"), Path("COPY")))
+        line = commandline.show({**self.env, **invocation.env}, self.argv(invocation))
+        return f"{line}  # dropped: {' '.join(self.dropped)}" if self.dropped else line
+
+    def job(self, request: Request, folder: Path, code: Path) -> Job:
+        env = environment.inherited() | dict(self.env)
+        settings = ""
+        for path in self.cli.settings_files(env):
+            with suppress(OSError):
+                settings += path.read_text("utf-8-sig", errors="replace")
+        if self.cli.keys:
+            named_in = " ".join([settings, *self.args, *self.env, self.tool.api_key_env or ""])
+            env = environment.without_foreign_keys(env, self.cli.keys, named_in)
+        env |= {"PWD": str(folder), "TMPDIR": str(folder.parent), "CONCLAVE_CODE": str(code)}
+        return Job(
+            prompt=request.prompt,
+            schema=request.schema,
+            model=self.model,
+            tool=self.tool,
+            args=self.args,
+            env=env | {environment.DEPTH: "1"},
+            settings=settings,
+            folder=folder,
+            code=code,
+        )
+
+    def argv(self, invocation: Invocation) -> list[str]:
+        comforts = [word for comfort in invocation.comforts for word in comfort]
+        return [self.executable or self.program[0], *self.program[1:], *invocation.args, *comforts]
+
+    async def call(self, job: Job, workspace: Workspace) -> Reply:
+        if probe := self.cli.probe(job):
+            job = replace(job, probed=await self.run(Invocation(probe), job, workspace))
+        invocation = self.cli.invoke(job)
+        while True:
+            output = await self.run(invocation, job, workspace)
+            rejection = self.cli.tested and output.code > 0 and REJECTION.search(output.stderr)
+            if not rejection or output.stdout.startswith(b"{"):
+                return self.read(output)
+            comforts = [c for c in invocation.comforts if not is_named(c, rejection[0])]
+            if len(comforts) == len(invocation.comforts):
+                return await self.refuse_version(rejection[0], job, workspace)
+            invocation = replace(invocation, comforts=comforts)
+
+    async def run(self, invocation: Invocation, job: Job, workspace: Workspace) -> Output:
+        for path, text in invocation.files.items():
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_text(text, "utf-8")
+        return await process.run(
+            self.argv(invocation),
+            {**job.env, **invocation.env},
+            job.folder,
+            workspace,
+            invocation.stdin.encode(),
+            invocation.respond,
+            self.cli.max_output_bytes,
+        )
+
+    def read(self, output: Output) -> Reply:
+        if output.overflowed:
+            start = output.stdout[:KEPT_OF_A_FLOOD].decode(errors="replace")
+            limit = self.cli.max_output_bytes // 2**20
+            return Reply(Status.TRUNCATED, start, f"stopped after printing {limit} MiB")
+        try:
+            return self.cli.read(output)
+        except (LookupError, TypeError, AttributeError, ValueError):
+            error = f"printed something unexpected; conclave was tested with {self.cli.tested}"
+            return Reply(Status.FAILED, output.text, error)
+
+    async def refuse_version(self, rejection: str, job: Job, workspace: Workspace) -> Reply:
+        version = (await self.run(Invocation(["--version"]), job, workspace)).text.strip()
+        return Reply(
+            Status.FAILED,
+            error=f"version {version[:80]} rejects a flag that conclave cannot do without "
+            f"({rejection.strip()}). It was tested with {self.cli.tested}. Run: {self.cli.install}",
+        )
+
+
+def is_named(flag: Sequence[str], message: str) -> bool:
+    named = {word.strip("-.") for word in re.findall(r"[\w.-]+", message)}
+    return any(word.lstrip("-").partition("=")[0] in named for word in flag)

@@ -1,0 +1,98 @@
+"""Reading a tool's `command`, which looks like a shell line and is never given to a shell."""
+
+import os
+import re
+import shlex
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import takewhile
+
+PIECE = r"""'[^']*'|"(?:[^"\\]|\\.)*"|\\.|[^\s'"\\]+"""
+WORD = re.compile(rf"\s*((?:{PIECE})+)", re.S)
+VARIABLE = r"\$(?P<bare>[A-Za-z_]\w*)|\$\{(?P<braced>\w+)\}"
+ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
+MODEL_FLAGS = ("-m", "--model")
+
+
+class NotACommand(ValueError):
+    """The line cannot be run without a shell. The message says why."""
+
+
+@dataclass(frozen=True)
+class CommandLine:
+    env: dict[str, str]
+    words: list[str]
+
+
+@dataclass(frozen=True)
+class Flags:
+    kept: list[str]
+    dropped: list[str]
+    model: str | None
+
+
+def split(line: str) -> CommandLine:
+    line, at, raw = line.replace("\\\n", "").strip(), 0, []
+    while at < len(line):
+        if not (match := WORD.match(line, at)):
+            raise NotACommand("its command has a quote that is never closed")
+        raw.append(match[1])
+        at = match.end()
+    assignments = [word.split("=", 1) for word in takewhile(ASSIGNMENT.match, raw)]
+    words = [expand(word) for word in raw[len(assignments) :]]
+    if not words:
+        raise NotACommand("its command names no program")
+    return CommandLine({name: expand(value) for name, value in assignments}, words)
+
+
+def expand(word: str) -> str:
+    first, *rest = re.findall(PIECE, word, re.S) or [""]
+    text = "".join(map(expand_piece, [first, *rest]))
+    return os.path.expanduser(text) if first.startswith("~") else text  # noqa: PTH111
+
+
+def expand_piece(piece: str) -> str:
+    if piece.startswith("'"):
+        return piece[1:-1]
+    if piece.startswith("\\"):
+        return piece[1:]
+    quoted = piece.startswith('"')
+    if re.search(r"(?<!\\)(`|\$\()" if quoted else "[|&;<>()`]", piece):
+        raise NotACommand(
+            "its command has a pipe, a redirect or other shell syntax. "
+            "Put the line in a script, and name the script as the command"
+        )
+    return re.sub(
+        rf"""\\(?P<escaped>[$`"\\])|{VARIABLE}""",
+        lambda match: match["escaped"] or os.environ.get(match["bare"] or match["braced"], ""),
+        piece[1:-1] if quoted else piece,
+    )
+
+
+def sift(words: Sequence[str], harmless: Mapping[str, str | None]) -> Flags:
+    """Keep the flags that are known to be harmless, and set the model apart.
+
+    A list of dangerous flags would be out of date with the vendor's next release.
+    """
+    kept, dropped, model = [], [], None
+    for word, following in zip(words, [*words[1:], "-"], strict=False):
+        if not word.startswith("-") or word == "-":
+            continue
+        flag, joined, value = word.partition("=")
+        if not joined and not following.startswith("-"):
+            value = following
+        if flag in MODEL_FLAGS and value:
+            model = value
+        elif flag in harmless and (pattern := harmless[flag]) is None:
+            kept.append(flag)
+        elif flag in harmless and pattern and value and re.fullmatch(pattern, value, re.S):
+            kept += [flag, value]
+        else:
+            dropped.append(flag)
+    return Flags(kept, dropped, model)
+
+
+def show(env: Mapping[str, str], argv: Sequence[str]) -> str:
+    """A command as one would type it, with the values of its variables hidden."""
+    words = (f"{m[0]}***" if (m := ASSIGNMENT.match(w)) and m[0].isupper() else w for w in argv)
+    return " ".join([*(f"{name}=***" for name in env), *map(shlex.quote, words)])

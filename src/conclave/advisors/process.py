@@ -1,0 +1,164 @@
+"""Running one program to its end, and leaving none of its processes behind.
+
+The pipes are our own because asyncio waits for its pipes to close, and a grandchild can hold
+them open for ever. Here the program's exit ends the call.
+"""
+
+import json
+import math
+import os
+import signal
+from collections.abc import AsyncIterator, Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, asynccontextmanager, suppress
+from dataclasses import dataclass
+from io import BytesIO, FileIO
+from pathlib import Path
+from typing import Any
+
+import anyio
+from anyio.abc import ObjectReceiveStream, Process
+
+from conclave.advisors.workspace import Workspace
+
+STREAM_BYTES = 8 * 2**20
+STDERR_BYTES = 64 * 2**10
+PIPE_BYTES = 2**20  # the most that a pipe can hold, so that one read empties it
+SECONDS_TO_STOP = 0.5
+
+# Hears one line of stdout, and returns what to write in reply, or None when the talk is over.
+Responder = Callable[[bytes], bytes | None]
+
+
+@dataclass(frozen=True)
+class Output:
+    code: int
+    stdout: bytes
+    stderr: str
+    overflowed: bool = False
+
+    @property
+    def text(self) -> str:
+        return self.stdout.decode(errors="replace")
+
+    @property
+    def complaint(self) -> str:
+        return self.stderr.strip() or self.text.strip() or f"exited with status {self.code}"
+
+    def events(self) -> Iterator[dict[str, Any]]:
+        return (event for line in BytesIO(self.stdout) if (event := event_in(line)))
+
+
+def event_in(line: bytes) -> dict[str, Any]:
+    """The JSON object on a line, or an empty one: CLIs print banners among their events."""
+    try:
+        event = json.loads(line.decode(errors="replace"))
+    except (ValueError, RecursionError):
+        return {}
+    return event if isinstance(event, dict) else {}
+
+
+async def run(
+    argv: Sequence[str],
+    env: Mapping[str, str],
+    folder: Path,
+    workspace: Workspace,
+    stdin: bytes = b"",
+    respond: Responder | None = None,
+    limit: int = STREAM_BYTES,
+) -> Output:
+    stdout, stderr = bytearray(), bytearray()
+    send, to_write = anyio.create_memory_object_stream[bytes](math.inf)
+
+    async def hear_stdout() -> None:
+        heard = 0
+        async for chunk in chunks(out):
+            stdout.extend(chunk)
+            if len(stdout) > limit:
+                tasks.cancel_scope.cancel()
+            while respond and (end := stdout.find(b"\n", heard) + 1):
+                reply, heard = respond(bytes(stdout[heard:end])), end
+                if reply is None:
+                    tasks.cancel_scope.cancel()
+                elif reply:
+                    send.send_nowait(reply)
+
+    async def hear_stderr() -> None:
+        async for chunk in chunks(err):
+            stderr[:] = (stderr + chunk)[-STDERR_BYTES:]
+
+    with send, to_write, ExitStack() as files:
+        (their_in, into), (out, their_out), (err, their_err) = (pipe(files) for _ in range(3))
+        for ours in (into, out, err):
+            os.set_blocking(ours.fileno(), False)
+        send.send_nowait(stdin)
+        if not respond:
+            send.close()
+        async with (
+            started(argv, env, folder, workspace, (their_in, their_out, their_err)) as process,
+            anyio.create_task_group() as tasks,
+        ):
+            tasks.start_soon(write, into, to_write)
+            tasks.start_soon(hear_stdout)
+            tasks.start_soon(hear_stderr)
+            await process.wait()
+            tasks.cancel_scope.cancel()
+        stdout += out.read(PIPE_BYTES) or b""
+        stderr += err.read(PIPE_BYTES) or b""
+    code = await process.wait()
+    return Output(code, bytes(stdout), stderr.decode(errors="replace"), len(stdout) > limit)
+
+
+def pipe(files: ExitStack) -> tuple[FileIO, FileIO]:
+    reading, writing = os.pipe()
+    return files.enter_context(FileIO(reading)), files.enter_context(FileIO(writing, "w"))
+
+
+@asynccontextmanager
+async def started(
+    argv: Sequence[str],
+    env: Mapping[str, str],
+    folder: Path,
+    workspace: Workspace,
+    pipes: tuple[FileIO, FileIO, FileIO],
+) -> AsyncIterator[Process]:
+    stdin, stdout, stderr = pipes
+    with anyio.CancelScope(shield=True), stdin, stdout, stderr:
+        process = await anyio.open_process(
+            argv,
+            stdin=stdin,
+            stdout=stdout,
+            stderr=stderr,
+            cwd=folder,
+            env=env,
+            start_new_session=True,
+        )
+    with workspace.watching(process.pid):
+        try:
+            yield process
+        finally:
+            await stop(process)
+
+
+async def stop(process: Process) -> None:
+    for number in (signal.SIGTERM, signal.SIGKILL):
+        with suppress(ProcessLookupError, PermissionError):  # macOS, for a group of zombies
+            os.killpg(process.pid, number)
+        with anyio.move_on_after(SECONDS_TO_STOP, shield=True):
+            await process.wait()
+
+
+async def write(file: FileIO, messages: ObjectReceiveStream[bytes]) -> None:
+    with file, suppress(BrokenPipeError):
+        async for message in messages:
+            rest = memoryview(message)
+            while rest:
+                await anyio.wait_writable(file)
+                rest = rest[file.write(rest) or 0 :]
+
+
+async def chunks(file: FileIO) -> AsyncIterator[bytes]:
+    while True:
+        await anyio.wait_readable(file)
+        if (chunk := file.read(PIPE_BYTES)) == b"":
+            return
+        yield chunk or b""

@@ -1,0 +1,73 @@
+"""From an entry in the config file to an advisor."""
+
+import re
+from pathlib import PurePath
+
+from conclave.advisors import commandline, registry
+from conclave.advisors.advisor import Advisor, Unusable
+from conclave.advisors.cli import CliAdvisor
+from conclave.advisors.commandline import CommandLine, Flags, NotACommand
+from conclave.model.tool import Tool
+
+# Programs that start the program named after them.
+WRAPPERS = re.compile(
+    r"env|npx|npm|bunx?|pnp[mx]|yarn|node|uvx?|pipx|mise|asdf|volta|op|doppler|nice|nohup|time(out)?"
+)
+ARGUMENT_BYTES = 120_000  # Linux allows 128 KiB in one argument
+
+
+def resolve(name: str, tool: Tool) -> Advisor:
+    try:
+        line = commandline.split(tool.command) if tool.command else CommandLine({}, [])
+    except NotACommand as error:
+        return Unusable(name=name, provider="command", tool=tool, reason=f"{error}.")
+    recognised, length = recognise(line.words)
+    provider = tool.provider or (recognised if line.words else name)
+    if provider in registry.UNGUARDED:
+        reason = f'conclave cannot keep {provider} read-only. To run it, set "provider": "command".'
+        return Unusable(name=name, provider=provider, tool=tool, reason=reason)
+    if provider == "command" and not line.words:
+        return Unusable(name=name, provider=provider, tool=tool, reason="it has no command.")
+    return program(name, provider, tool, line, length)
+
+
+def recognise(words: list[str]) -> tuple[str, int]:
+    """The provider whose program a command runs, and how many words it takes to name it."""
+    wrapped = words and WRAPPERS.fullmatch(PurePath(words[0]).name)
+    for length, word in enumerate(words if wrapped else words[:1], 1):
+        package = re.sub(r"(?<=\w)(@|==)[\w.^~-]+$", "", word)
+        for provider in registry.CLIS:
+            cli = registry.cli(provider)
+            if cli.program == PurePath(package).stem or f"/{cli.package}/" in f"/{package}/":
+                return provider, length
+        if PurePath(package).name in registry.UNGUARDED:
+            return PurePath(package).name, length
+    return "command", 1
+
+
+def program(name: str, provider: str, tool: Tool, line: CommandLine, length: int) -> CliAdvisor:
+    cli, words = registry.cli(provider), line.words[length:]
+    flags, refused = Flags([*words, *tool.extra_args], [], None), []
+    if provider != "command":
+        flags = commandline.sift(flags.kept, cli.harmless)
+        refused = commandline.sift(tool.extra_args, cli.harmless).dropped
+    by_argument = provider == "command" and tool.input == "argument"
+    return CliAdvisor(
+        name=name,
+        provider=provider,
+        tool=tool,
+        model=tool.model or flags.model,
+        usual_family=cli.family,
+        protection=cli.protection,
+        reads_files=cli.reads_files,
+        usual_prompt_bytes=ARGUMENT_BYTES if by_argument else cli.max_prompt_bytes,
+        warnings=tuple(
+            f"{name}: {flag} in extraArgs was dropped: it is not known to be harmless."
+            for flag in refused
+        ),
+        cli=cli,
+        program=line.words[:length] or [cli.program],
+        args=flags.kept,
+        env=line.env | tool.env,
+        dropped=flags.dropped,
+    )

@@ -1,0 +1,82 @@
+"""A run's temporary folder, and the watchdog that leaves nothing of the run behind."""
+
+import os
+import shutil
+import subprocess
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO
+
+from conclave.model.errors import UserError
+
+# Each line lists the process groups that are alive. The pipe closes when the run ends, however it
+# ends, so even SIGKILL is followed by the last two lines.
+WATCHDOG = """
+trap '' HUP INT TERM
+while read -r line; do groups=$line; done
+for group in $groups; do kill -s KILL -- "-$group"; done
+rm -rf -- "$1" || { sleep 1; chmod -R u+rwx "$1"; rm -rf -- "$1"; }
+"""
+
+
+@dataclass(frozen=True)
+class Workspace:
+    folder: Path
+    watchdog: IO[bytes]
+    groups: set[int]
+
+    @property
+    def code(self) -> Path:
+        """Where the copy of the code goes."""
+        return self.folder / "code"
+
+    @contextmanager
+    def private_folder(self) -> Iterator[Path]:
+        """An empty folder for one call. Its parent belongs to the call as well."""
+        parent = Path(tempfile.mkdtemp(prefix="call-", dir=self.folder))
+        (parent / "work").mkdir()
+        try:
+            yield parent / "work"
+        finally:
+            shutil.rmtree(parent, ignore_errors=True)
+
+    @contextmanager
+    def watching(self, group: int) -> Iterator[None]:
+        self.tell(self.groups | {group})
+        try:
+            yield
+        finally:
+            self.tell(self.groups - {group})
+
+    def tell(self, groups: set[int]) -> None:
+        self.groups.clear()
+        self.groups.update(groups)
+        with suppress(BrokenPipeError):
+            self.watchdog.write(f"{' '.join(map(str, groups))}\n".encode())
+
+
+@contextmanager
+def open_workspace() -> Iterator[Workspace]:
+    # The watchdog comes first, so that there is no moment when the folder has none.
+    folder = Path(tempfile.gettempdir(), f"conclave-{os.urandom(6).hex()}").resolve()
+    with subprocess.Popen(
+        ["/bin/sh", "-c", WATCHDOG, "conclave-watchdog", folder],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        env={"PATH": os.defpath},
+        cwd="/",
+        bufsize=0,
+        start_new_session=True,
+    ) as watchdog:
+        assert watchdog.stdin
+        try:
+            folder.mkdir(0o700)
+        except OSError as error:
+            raise UserError(f"cannot create {folder}: {error.strerror}. Set TMPDIR.") from error
+        workspace = Workspace(folder, watchdog.stdin, set())
+        workspace.code.mkdir()
+        yield workspace
