@@ -1,0 +1,33 @@
+"""What a review looks at. A run saves these values, so that it can be resumed."""
+
+from conclave.model.record import Context, Omitted, Secret, Value
+
+
+class FileChange(Value):
+    """One file's masked diff with its header, or its masked content when `whole`."""
+
+    path: str
+    text: str
+    whole: bool = False
+    added: int = 0
+    removed: int = 0
+
+
+class Snapshot(Value):
+    """One version of the code, named exactly enough to lay it out later or know that it is gone."""
+
+    root: str
+    blobs: dict[str, str] = {}  # path -> id of the git object
+    on_disk: dict[str, str] = {}  # path -> SHA-256 of content that only the work tree has
+    piped: dict[str, str] = {}  # path -> masked text that is stored nowhere else
+    reviewed: list[str] = []  # the paths that the copy masks
+
+
+class Change(Value):
+    context: Context
+    files: list[FileChange] = []
+    omitted: list[Omitted] = []
+    secrets: list[Secret] = []
+    conventions: str = ""
+    snapshot: Snapshot
+    warnings: list[str] = []

@@ -1,0 +1,110 @@
+"""The read-only copy of the code that advisors look around in."""
+
+import os
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from conclave.context.change import Snapshot
+from conclave.context.exclusions import belongs_in_copy, is_binary, is_secret
+from conclave.context.git import read_blobs
+from conclave.context.mask import mask
+from conclave.context.versions import digest, read_plain
+from conclave.model.errors import UserError
+
+Stamp = tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class Copy:
+    folder: Path
+    stamps: dict[str, Stamp]
+
+    def changed(self) -> list[str]:
+        """The files that were modified, added or removed since the copy was laid out."""
+        now = dict(_stamps(str(self.folder)))
+        return sorted({path for path, _ in now.items() ^ self.stamps.items()})
+
+
+def lay_out(snapshot: Snapshot, folder: Path) -> Copy:
+    """Files are read-only and folders are not, so that `rm -rf` can clear up."""
+    paths = filter(belongs_in_copy, [*snapshot.blobs, *snapshot.on_disk, *snapshot.piped])
+    reviewed, stamps = set(snapshot.reviewed), {}
+    try:
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        for path, content in contents(snapshot, paths):
+            # A key file can have any name.
+            if path in reviewed or b"PRIVATE KEY" in content:
+                text = mask(content.decode(errors="surrogateescape"))
+                content = text.encode(errors="surrogateescape")
+            if stamp := _write(f"{folder}/{path}", content):
+                stamps[path] = stamp
+    except OSError as error:
+        raise UserError(
+            f"Cannot copy the code to {folder}: {error.strerror}. Set TMPDIR to another folder."
+        ) from error
+    return Copy(folder, stamps)
+
+
+def read_files(snapshot: Snapshot, paths: Iterable[str]) -> dict[str, str]:
+    """The masked text of those paths that the version under review has as text."""
+    found = contents(snapshot, (path for path in paths if not is_secret(path)))
+    return {path: mask(content.decode("utf-8-sig", "replace")) for path, content in found}
+
+
+def contents(snapshot: Snapshot, paths: Iterable[str]) -> Iterator[tuple[str, bytes]]:
+    """The unmasked content of those paths that are text files of an ordinary size."""
+    return (
+        (path, content)
+        for path, content in _read(snapshot, list(paths))
+        if content is not None and not is_binary(content)
+    )
+
+
+def _read(snapshot: Snapshot, paths: list[str]) -> Iterator[tuple[str, bytes | None]]:
+    root = Path(snapshot.root)
+    for path in paths:
+        if path in snapshot.piped:
+            yield path, snapshot.piped[path].encode()
+        elif path in snapshot.on_disk:
+            content = read_plain(root / path)
+            if content is None or digest(content) != snapshot.on_disk[path]:
+                raise UserError(f"{path} has changed since this run began. Start a new one.")
+            yield path, content
+    stored = [path for path in paths if path in snapshot.blobs]
+    yield from zip(stored, read_blobs(root, [snapshot.blobs[p] for p in stored]), strict=True)
+
+
+def _write(path: str, content: bytes) -> Stamp | None:
+    """Plain system calls, because pathlib's would double the time of a large copy."""
+    flags = os.O_WRONLY | os.O_CREAT | os.O_EXCL
+    try:
+        try:
+            file = os.open(path, flags, 0o444)
+        except FileNotFoundError:
+            Path(path).parent.mkdir(parents=True)
+            file = os.open(path, flags, 0o444)
+    except (FileExistsError, NotADirectoryError):
+        return None  # the second of two names that this file system takes for one
+    try:
+        while content:
+            content = content[os.write(file, content) :]
+        return _stamp(os.fstat(file))
+    finally:
+        os.close(file)
+
+
+def _stamp(status: os.stat_result) -> Stamp:
+    return status.st_mode, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+
+
+def _stamps(folder: str, prefix: str = "") -> Iterator[tuple[str, Stamp]]:
+    try:
+        with os.scandir(folder) as entries:
+            for entry in entries:
+                if entry.is_dir(follow_symlinks=False):
+                    yield from _stamps(entry.path, f"{prefix}{entry.name}/")
+                else:
+                    yield prefix + entry.name, _stamp(entry.stat(follow_symlinks=False))
+    except OSError:
+        return  # what can no longer be listed counts as removed

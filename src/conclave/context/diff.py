@@ -1,0 +1,154 @@
+"""Reading a unified diff, git's or `diff -u`'s, into one patch per file."""
+
+import codecs
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+HUNK = re.compile(r"@@ -\d{1,9}(?:,(\d{1,9}))? \+(\d{1,9})(?:,(\d{1,9}))? @@")
+NOWHERE = "/dev/null"
+ESCAPES = str.maketrans({"\\": "\\\\", '"': '\\"', "\n": "\\n", "\t": "\\t", "\r": "\\r"})
+
+
+@dataclass
+class Patch:
+    """One file's part of the input, not yet masked."""
+
+    path: str
+    text: str = ""
+    whole: bool = False
+    old_path: str = ""
+    deleted: bool = False
+    unreadable: str | None = None  # why there is no text to review
+    added: dict[int, int] = field(default_factory=dict)  # index in `text` -> line in the file
+    removed: int = 0
+
+
+def lines_of(text: str) -> list[str]:
+    """Lines as git counts them: only a line feed ends one."""
+    return re.findall(r"[^\n]*\n|[^\n]+", text)
+
+
+def whole_file(path: str, text: str) -> Patch:
+    return Patch(path, text, whole=True, added={n: n + 1 for n in range(len(lines_of(text)))})
+
+
+def new_file(path: str, text: str, executable: bool) -> Patch:
+    """The patch that git would show once the file was added."""
+    escaped = path.translate(ESCAPES)
+    old, new = (f"{side}/{path}" if escaped == path else f'"{side}/{escaped}"' for side in "ab")
+    patch = [f"diff --git {old} {new}\n", f"new file mode 100{755 if executable else 644}\n"]
+    if lines := lines_of(text):
+        patch += [f"--- {NOWHERE}\n", f"+++ {new}\n", f"@@ -0,0 +1,{len(lines)} @@\n"]
+        patch += [f"+{line}" for line in lines]
+        patch += [] if text.endswith("\n") else ["\n\\ No newline at end of file\n"]
+    return parse("".join(patch))[0]
+
+
+def parse_piped(text: str) -> list[Patch]:
+    """The patches in text from anywhere, or none when it is plain code."""
+    if text.startswith("\x1b["):
+        text = re.sub(r"\x1b\[[\d;]*m", "", text)
+    # Code may quote a diff, so it is the opening that decides.
+    opening = r"diff |--- |Index: |Only in |Binary files |(commit |From )?[0-9a-f]{7,}\s|.* \| +\d"
+    if not re.match(opening, text.lstrip()[:500]):
+        return []
+    if text.partition("\n")[0].endswith("\r"):
+        text = text.replace("\r\n", "\n")
+    return parse(text.lstrip())
+
+
+def parse(text: str) -> list[Patch]:
+    """A path may come twice: for a file that became a link, or in a series of commits."""
+    lines = lines_of(text)
+    starts = list(_starts(lines))
+    return [_patch(lines[a:b]) for a, b in zip(starts, [*starts[1:], None], strict=False)]
+
+
+def _walk(lines: list[str]) -> Iterator[tuple[int, str, int | None]]:
+    """Each line with its index and, inside a hunk, its place in the new file.
+
+    Only a hunk's counts can tell a removed "-- x" from a header.
+    """
+    old = new = number = 0
+    for index, line in enumerate(lines):
+        if (old > 0 or new > 0) and line[0] in " +-\\\r\n":
+            yield index, line, number
+            in_old, in_new = line[0] not in "+\\", line[0] not in "-\\"
+            old, new, number = old - in_old, new - in_new, number + in_new
+        else:
+            yield index, line, None
+            hunk = HUNK.match(line)
+            old, number, new = map(int, hunk.groups("1")) if hunk else (0, 0, 0)
+
+
+def _starts(lines: list[str]) -> Iterator[int]:
+    in_header = False
+    for index, line, number in _walk(lines):
+        if number is not None or line.startswith("@@"):
+            in_header = False
+        elif line.startswith(("diff --git ", "diff --cc ")):
+            in_header = True
+            yield index
+        elif not in_header and (
+            re.match(r"Binary files .+ differ$|Only in .+: .", line)
+            or (line.startswith("--- ") and "".join(lines[index + 1 : index + 2])[:4] == "+++ ")
+        ):
+            yield index
+
+
+def _patch(lines: list[str]) -> Patch:
+    size = next((n for n, line in enumerate(lines) if line.startswith("@@")), len(lines))
+    header = "".join(lines[:size])
+    old, new = _paths(header)
+    deleted = new == NOWHERE or "\ndeleted file mode " in header
+    patch = Patch(old if deleted else new, "".join(lines), old_path=old, deleted=deleted)
+    if re.search(r"(?m)^(index \S+|(new|deleted) file mode) 160000$", header):
+        patch.unreadable = "submodule"
+    elif re.search(r"(?m)^(Binary files |GIT binary patch)", header):
+        patch.unreadable = "binary"
+    elif header.startswith("Only in "):
+        patch.unreadable = "the diff names it without its content"
+    for index, line, number in _walk(lines):
+        if number is not None and line[0] == "+":
+            patch.added[index] = number
+        patch.removed += number is not None and line[0] == "-"
+    return patch
+
+
+def _paths(header: str) -> tuple[str, str]:
+    """The path before and after, from the least ambiguous lines that the header has."""
+    first = header.partition("\n")[0]
+    if moved := re.search(r"(?m)^(?:rename|copy) from (.+)\n(?:rename|copy) to (.+)", header):
+        return _unquote(moved[1]), _unquote(moved[2])
+    if only := re.match(r"Only in (.+?): (.+)", first):
+        return NOWHERE, f"{only[1]}/{only[2]}"
+    if named := re.search(r"(?m)^--- ([^\t\n]+).*\n\+\+\+ ([^\t\n]+)", header):
+        old, new = named.groups()
+    elif first.startswith("Binary files "):
+        old, _, new = first.removeprefix("Binary files ").removesuffix(" differ").partition(" and ")
+    elif first.startswith("diff --git "):
+        # Nothing was renamed, so the two names are equally long.
+        both = first.removeprefix("diff --git ")
+        old, new = both[: len(both) // 2], both[len(both) // 2 + 1 :]
+    else:
+        old = new = first.removeprefix("diff --cc ")
+    return _without_prefixes(_unquote(old), _unquote(new))
+
+
+def _without_prefixes(old: str, new: str) -> tuple[str, str]:
+    """Drop a/ and b/, or the letters of diff.mnemonicPrefix. Equal names have no prefix."""
+    if old != new and all(re.match(r"[abciow]/|/dev/null$", name) for name in (old, new)):
+        old, new = (name if name == NOWHERE else name[2:] for name in (old, new))
+    return old, new
+
+
+def _unquote(name: str) -> str:
+    """Git writes an unusual name as a C string."""
+    if not re.fullmatch(r'"(?:[^"\\]|\\[abtnvfr"\\]|\\[0-3][0-7]{2})*"', name):
+        return name
+    return (
+        codecs.decode(name[1:-1].encode(), "unicode_escape")
+        .encode("latin-1")
+        .decode(errors="replace")
+    )

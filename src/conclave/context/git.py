@@ -1,0 +1,213 @@
+"""Running git so that it only reads: no filter, hook, monitor or download, and no write to .git."""
+
+import os
+import shutil
+import subprocess
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from tempfile import TemporaryFile
+from typing import IO
+
+from conclave.model.errors import UserError
+
+MAX_INPUT_BYTES = 64 * 2**20
+MAX_FILE_BYTES = 2**20
+
+OPTIONS = (
+    *("-c", "core.quotePath=false"),
+    *("-c", "core.fsmonitor="),
+    *("-c", "diff.suppressBlankEmpty=false"),
+)
+VARIABLES = {
+    "LC_ALL": "C",
+    "GIT_OPTIONAL_LOCKS": "0",
+    "GIT_NO_LAZY_FETCH": "1",
+    "GIT_ALLOW_PROTOCOL": "",  # for releases that do not know GIT_NO_LAZY_FETCH
+    "GIT_LITERAL_PATHSPECS": "1",
+    "GIT_GLOB_PATHSPECS": "0",
+    "GIT_ICASE_PATHSPECS": "0",
+    "GIT_DIFF_OPTS": "",
+    "CONCLAVE_NOTHING": "",
+}
+
+
+class GitError(UserError):
+    """Git refused, and the message holds its reason."""
+
+
+def decode(data: bytes) -> str:
+    return data.decode(errors="replace")
+
+
+def records(data: bytes) -> list[str]:
+    """The output of a command that was given -z."""
+    return decode(data).split("\0")[:-1]
+
+
+def check_size(size: int) -> None:
+    if size > MAX_INPUT_BYTES:
+        raise UserError("The input is over 64 MB. Name the paths to review, or pipe in less.")
+
+
+@contextmanager
+def stream(
+    cwd: Path, *args: str, stdin: bytes = b"", ok: Sequence[int] = (0,)
+) -> Iterator[IO[bytes]]:
+    """Git's output as it comes. The other two streams are files, so that no pipe can fill up."""
+    with TemporaryFile() as given, TemporaryFile() as errors:
+        given.write(stdin)
+        given.seek(0)
+        try:
+            process = subprocess.Popen(
+                ["git", *OPTIONS, *args],
+                cwd=cwd,
+                env=os.environ | VARIABLES,
+                stdin=given,
+                stdout=subprocess.PIPE,
+                stderr=errors,
+            )
+        except OSError as error:
+            raise UserError(f"Cannot run git in {cwd}: {error.strerror}.") from error
+        with process:
+            assert process.stdout
+            yield process.stdout
+        if process.returncode not in ok:
+            errors.seek(0)
+            raise GitError(f"git failed: {decode(errors.read()).strip()[-1000:]}")
+
+
+def git(cwd: Path, *args: str, stdin: bytes = b"", ok: Sequence[int] = (0,)) -> bytes:
+    with stream(cwd, *args, stdin=stdin, ok=ok) as output:
+        data = output.read(MAX_INPUT_BYTES + 1)
+        check_size(len(data))
+    return data
+
+
+def read_blobs(root: Path, names: Sequence[str]) -> Iterator[bytes | None]:
+    """Each named object's content in turn, or None for one that is very large or not a file.
+
+    An object that the repository lacks is None too.
+    """
+    if not names:
+        return
+    asked = "".join(f"{name}\n" for name in names).encode()
+    with stream(root, "cat-file", "--batch", "--buffer", stdin=asked) as output:
+        while header := output.readline().split():
+            if header[-1] == b"missing":
+                yield None
+            elif header[1] == b"blob" and int(header[2]) <= MAX_FILE_BYTES:
+                yield output.read(int(header[2]) + 1)[:-1]
+            else:
+                for left in range(int(header[2]) + 1, 0, -MAX_FILE_BYTES):
+                    output.read(min(left, MAX_FILE_BYTES))
+                yield None
+
+
+@dataclass(frozen=True)
+class Repository:
+    root: Path
+    head: str | None  # None before the first commit
+    shallow: bool
+
+    def run(self, *args: str, stdin: bytes = b"", ok: Sequence[int] = (0,)) -> bytes:
+        return git(self.root, *args, stdin=stdin, ok=ok)
+
+    def ask(self, *args: str) -> str:
+        """A one-line answer, which is empty when git says no."""
+        return decode(self.run(*args, ok=(0, 1))).strip()
+
+    def run_unfiltered(self, *args: str) -> bytes:
+        """For commands that compare the work tree, which git would pass through its filters."""
+        # Unlike -c, --config-env takes a name that holds "=".
+        off = [
+            f"--config-env=filter.{name}.{key}=CONCLAVE_NOTHING"
+            for name in self.filters
+            for key in ("clean", "process", "required")
+        ]
+        return self.run(*off, *args)
+
+    @cached_property
+    def filters(self) -> set[str]:
+        keys = self.run("config", "-z", "--name-only", "--get-regexp", r"^filter\.", ok=(0, 1))
+        return {os.fsdecode(key)[7:].rpartition(".")[0] for key in keys.split(b"\0") if key}
+
+    def filtered(self, paths: Sequence[str]) -> set[str]:
+        """Those paths that git stores in another form than the work tree's: encrypted, say."""
+        if not (paths and self.filters):
+            return set()
+        asked = "".join(f"{path}\0" for path in paths).encode()
+        told = records(self.run("check-attr", "-z", "--stdin", "filter", stdin=asked))
+        return {p for p, name in zip(told[::3], told[2::3], strict=True) if name in self.filters}
+
+    def empty_tree(self) -> str:
+        return self.ask("hash-object", "-t", "tree", "--stdin")
+
+    def commit(self, ref: str) -> str:
+        if not ref or ref.startswith("-"):
+            raise UserError(f"{ref!r} is not a revision. Give a branch, a tag or a commit.")
+        found = decode(self.run("rev-parse", "-q", "--verify", f"{ref}^{{commit}}", ok=(0, 1, 128)))
+        if found.strip().isalnum():
+            return found.strip()
+        fix = "Check the name with: git branch -a"
+        if self.shallow:
+            fix = "This clone is shallow. Run: git fetch --unshallow origin "
+            fix += "'+refs/heads/*:refs/remotes/origin/*' (a branch is then origin/NAME)"
+        raise UserError(f"{ref!r} names no single commit in this repository. {fix}")
+
+    def merge_base(self, ref: str) -> str:
+        if base := self.ask("merge-base", self.commit(ref), self.commit("HEAD")):
+            return base
+        fix = "Choose another --base."
+        if self.shallow:
+            fix = "This clone is shallow. Run: git fetch --unshallow"
+        raise UserError(f"{ref} and HEAD have no commit in common. {fix}")
+
+    def parent(self, commit: str) -> str:
+        """The first parent, or the empty tree for a first commit."""
+        if parent := self.ask("rev-parse", "-q", "--verify", f"{commit}^"):
+            return parent
+        # At the edge of a shallow clone, every commit passes for a first commit.
+        if b"\nparent " in self.run("cat-file", "commit", commit).partition(b"\n\n")[0]:
+            raise UserError(
+                f"This shallow clone lacks the parent of {commit[:7]}. Run: git fetch --deepen=1"
+            )
+        return self.empty_tree()
+
+    def branches(self) -> tuple[str | None, str | None]:
+        """The current branch and the default one."""
+        if not self.head:
+            return self.ask("branch", "--show-current") or None, None
+        usual = [f"refs/{at}/{n}" for at in ("heads", "remotes/origin") for n in ("main", "master")]
+        remote = "refs/remotes/origin/HEAD"
+        listed = self.run(
+            "for-each-ref", "--format=%(HEAD)%(refname) %(symref)", "refs/heads", remote, *usual
+        )
+        lines = decode(listed).split("\n")[:-1]
+        refs = dict(line[1:].split(" ") for line in lines)
+        current = next((line[1:-1] for line in lines if line.endswith(" ") and line[0] == "*"), "")
+        default = refs.get(remote) or next((ref for ref in usual if ref in refs), "")
+        default = default.removeprefix("refs/heads/").removeprefix("refs/remotes/origin/")
+        return current.removeprefix("refs/heads/") or None, default or None
+
+
+def find_repository(cwd: Path) -> Repository | None:
+    """The repository whose work tree holds `cwd`. Without git there is none."""
+    if not shutil.which("git"):
+        return None
+    asked = ("--is-shallow-repository", "--show-toplevel", "-q", "--verify", "HEAD")
+    try:
+        told = git(cwd, "rev-parse", *asked, ok=(0, 1))
+    except GitError as error:
+        if "not a git repository" in str(error) or "must be run in a work tree" in str(error):
+            return None
+        raise
+    shallow, root, head, *_ = os.fsdecode(told).split("\n")
+    return Repository(Path(root), head or None, shallow == "true")
+
+
+def find_root(cwd: Path) -> Path | None:
+    repository = find_repository(cwd)
+    return repository.root if repository else None

@@ -1,0 +1,52 @@
+"""From patches to what may be sent: leave some files out, mask the rest, and say what was found."""
+
+from collections.abc import Iterator, Mapping
+
+from conclave.context.change import FileChange
+from conclave.context.diff import Patch
+from conclave.context.exclusions import SECRET_FILE, is_secret, reason_by_name
+from conclave.context.mask import Span, find_secrets, hide
+from conclave.model.record import Omitted, Secret
+
+
+def screen(
+    patches: list[Patch], reasons: Mapping[str, str | None]
+) -> tuple[list[FileChange], list[Omitted], list[Secret]]:
+    """`reasons` says why to leave a path out, where its patch cannot tell."""
+    files: dict[str, FileChange] = {}
+    omitted: dict[str, Omitted] = {}
+    secrets: dict[tuple[str, int | None], Secret] = {}
+    for patch in patches:
+        path = patch.path
+        if reason := _reason(patch) or reasons.get(path):
+            omitted[path] = Omitted(path=path, reason=reason)
+            if reason == SECRET_FILE and not patch.deleted:
+                secrets[path, None] = Secret(path=path, kind=SECRET_FILE)
+            continue
+        spans = find_secrets(patch.text)
+        for secret in _added_secrets(patch, spans):
+            secrets.setdefault((path, secret.line), secret)
+        earlier = files.get(path) or FileChange(path=path, text="")
+        files[path] = FileChange(
+            path=path,
+            text=earlier.text + hide(patch.text, spans),
+            whole=patch.whole,
+            added=earlier.added + len(patch.added),
+            removed=earlier.removed + patch.removed,
+        )
+    return list(files.values()), list(omitted.values()), list(secrets.values())
+
+
+def _reason(patch: Patch) -> str | None:
+    if is_secret(patch.old_path):
+        return SECRET_FILE
+    return reason_by_name(patch.path) or patch.unreadable
+
+
+def _added_secrets(patch: Patch, spans: list[Span]) -> Iterator[Secret]:
+    index = position = 0
+    for start, _, kind in spans:
+        index += patch.text.count("\n", position, start)
+        position = start
+        if kind and index in patch.added:
+            yield Secret(path=patch.path, line=patch.added[index], kind=kind)

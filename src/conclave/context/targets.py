@@ -1,0 +1,277 @@
+"""Gathering the change that the user asked to have reviewed."""
+
+import os
+import shutil
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from enum import StrEnum, auto
+from pathlib import Path
+
+from conclave.context import diff, versions
+from conclave.context.change import Change
+from conclave.context.copy import contents
+from conclave.context.diff import Patch
+from conclave.context.exclusions import is_binary, reason_by_content
+from conclave.context.git import (
+    MAX_FILE_BYTES,
+    Repository,
+    check_size,
+    decode,
+    find_repository,
+    read_blobs,
+)
+from conclave.context.mask import mask
+from conclave.context.screen import screen
+from conclave.context.versions import Version, read_plain
+from conclave.model.errors import UserError
+from conclave.model.record import Context
+
+CONVENTIONS = ("REVIEW.md", "AGENTS.md", "CLAUDE.md")
+MAX_CONVENTION_CHARACTERS = 8_000
+PIPED_PATH = "stdin"
+PATCH = ("-p", "-M", "--no-ext-diff", "--no-textconv")
+# To learn whether a submodule is dirty, git would run in it with that repository's filters.
+WORK_TREE_PATCH = (*PATCH, "--ignore-submodules=dirty")
+STORED_PATCH = (*PATCH, "--ignore-submodules=none")
+
+
+class TargetKind(StrEnum):
+    AUTO = auto()
+    STAGED = auto()
+    WORKING = auto()
+    BASE = auto()
+    COMMIT = auto()
+    STDIN = auto()
+
+
+@dataclass(frozen=True)
+class Target:
+    kind: TargetKind = TargetKind.AUTO
+    ref: str | None = None
+    paths: Sequence[str] = ()
+    piped: bytes = b""
+
+
+@dataclass
+class Found:
+    """A target as git or the pipe gave it."""
+
+    phrase: str
+    patches: list[Patch]
+    version: Version
+    before: str | None = None  # the revision that the change starts from; "" is the index
+    context: dict[str, str] = field(default_factory=dict)  # where it differs from the checkout's
+    warnings: list[str] = field(default_factory=list)
+
+
+def gather(target: Target, cwd: Path) -> Change:
+    cwd = cwd.resolve()
+    repository = find_repository(cwd)
+    named = [_locate(cwd, path) for path in target.paths]
+    root = repository.root if repository else Path(os.path.commonpath([cwd, *named]))
+    paths = list(dict.fromkeys(_relative(root, path) for path in named))
+    if target.kind is TargetKind.STDIN:
+        return _change(_piped(target.piped, repository, root, paths), repository)
+    if repository:
+        found = _in_repository(target, repository, paths)
+    else:
+        found = _outside_git(target, root, named)
+    _add_unchanged(found, paths, stored=target.kind not in (TargetKind.AUTO, TargetKind.WORKING))
+    return _change(found, repository)
+
+
+def _locate(cwd: Path, name: str) -> Path:
+    """Links on the way to a file are resolved, but a link that is itself named stays one."""
+    path = Path(os.path.normpath(cwd / name))
+    return Path(os.path.realpath(path if os.path.isdir(path) else path.parent)) / (  # noqa: PTH112
+        "" if os.path.isdir(path) else path.name  # noqa: PTH112
+    )
+
+
+def _relative(root: Path, path: Path) -> str:
+    if not path.is_relative_to(root):
+        raise UserError(f"{path} is outside the repository {root}. Run conclave from its folder.")
+    return str(path.relative_to(root))
+
+
+def _within(path: str, named: Sequence[str]) -> bool:
+    return not named or any(each in (".", path) or path.startswith(f"{each}/") for each in named)
+
+
+def _in_repository(target: Target, repository: Repository, paths: list[str]) -> Found:
+    match target.kind:
+        case TargetKind.BASE:
+            return _since(repository, target.ref or "", paths)
+        case TargetKind.COMMIT:
+            commit = repository.commit(target.ref or "")
+            parent = repository.parent(commit)
+            return _between(repository, f"commit {commit[:7]}", parent, commit, paths)
+        case TargetKind.WORKING:
+            return _working(repository, paths)
+    staged = _staged(repository, paths)
+    return (
+        staged
+        if staged.patches or target.kind is TargetKind.STAGED
+        else _unstaged(repository, paths)
+    )
+
+
+def _staged(repository: Repository, paths: list[str]) -> Found:
+    version = _resolved(versions.of_index(repository))
+    before = repository.head or repository.empty_tree()
+    options = ("--cached", "--ita-invisible-in-index", *STORED_PATCH)
+    output = repository.run("diff-index", *options, before, "--", *paths)
+    return Found("staged changes", diff.parse(decode(output)), version, before)
+
+
+def _unstaged(repository: Repository, paths: list[str]) -> Found:
+    version = versions.of_work_tree(repository, untracked=False)
+    output = repository.run_unfiltered("diff-files", *WORK_TREE_PATCH, "--", *paths)
+    patches = _withhold_filtered(repository, diff.parse(decode(output)))
+    return Found("unstaged changes", patches, version, before="")
+
+
+def _working(repository: Repository, paths: list[str]) -> Found:
+    version = _resolved(versions.of_work_tree(repository, untracked=True))
+    before = repository.head or repository.empty_tree()
+    output = repository.run_unfiltered("diff-index", *WORK_TREE_PATCH, before, "--", *paths)
+    untracked = [path for path in version.untracked if _within(path, paths)]
+    patches = [*diff.parse(decode(output)), *_from_disk(version.root, untracked, whole=False)]
+    return Found("uncommitted changes", _withhold_filtered(repository, patches), version, before)
+
+
+def _since(repository: Repository, ref: str, paths: list[str]) -> Found:
+    base = repository.merge_base(ref)
+    found = _between(repository, f"changes since {ref}", base, repository.head or "", paths)
+    found.context["target_branch"] = ref
+    status = ("status", "--porcelain", "--untracked-files=no", "--ignore-submodules=dirty")
+    if repository.run_unfiltered(*status, "--no-renames", "--", *paths):
+        found.warnings.append("--base leaves out uncommitted changes. Review them with --working.")
+    return found
+
+
+def _between(repository: Repository, phrase: str, old: str, new: str, paths: list[str]) -> Found:
+    output = repository.run("diff-tree", "-r", *STORED_PATCH, old, new, "--", *paths)
+    version = versions.of_commit(repository, new)
+    return Found(phrase, diff.parse(decode(output)), version, old, {"commit": new})
+
+
+def _resolved(version: Version) -> Version:
+    if version.conflicts:
+        names = ", ".join(sorted(version.conflicts))
+        raise UserError(f"Unresolved merge conflict in {names}. Resolve it, then run: git add")
+    return version
+
+
+def _withhold_filtered(repository: Repository, patches: list[Patch]) -> list[Patch]:
+    filtered = repository.filtered([patch.path for patch in patches if not patch.unreadable])
+    for patch in patches:
+        if patch.path in filtered:
+            patch.unreadable = "stored through a git filter; stage it to review it"
+    return patches
+
+
+def _piped(data: bytes, repository: Repository | None, root: Path, paths: list[str]) -> Found:
+    check_size(len(data))
+    if is_binary(data):
+        raise UserError("The piped input is binary or UTF-16. Pipe in a diff or code as UTF-8.")
+    text = data.decode("utf-8-sig", "replace")
+    before = repository.head if repository else None
+    if patches := diff.parse_piped(text):
+        version = Version(root)
+        if repository:
+            version = versions.of_work_tree(repository, untracked=False)
+        return Found("piped diff", [p for p in patches if _within(p.path, paths)], version, before)
+    patches = [diff.whole_file(PIPED_PATH, text)] if text.strip() else []
+    return Found("piped code" if patches else "piped input", patches, Version(root), before)
+
+
+def _outside_git(target: Target, root: Path, named: list[Path]) -> Found:
+    if target.kind is TargetKind.AUTO and named and not any(map(os.path.isdir, named)):
+        return Found("named files", [], Version(root))
+    cause = "This is not a git repository" if shutil.which("git") else "git is not installed"
+    raise UserError(f"{cause}. Name the files to review, or pipe them in with --stdin.")
+
+
+def _add_unchanged(found: Found, paths: list[str], stored: bool) -> None:
+    """Add the named files that have no changes, whole: from git if `stored`, else from disk."""
+    version, changed = found.version, {patch.path for patch in found.patches}
+    unchanged = []
+    for path in paths:
+        if any(_within(each, [path]) for each in changed) or os.path.isdir(version.root / path):  # noqa: PTH112
+            continue
+        if not (path in version.blobs if stored else os.path.lexists(version.root / path)):
+            where = f"in the version under review ({found.phrase})" if stored else "on disk"
+            raise UserError(f"There is no file {path} {where}. Check the path.")
+        unchanged.append(path)
+    if unchanged:
+        found.phrase = f"{found.phrase} and named files" if changed else "named files"
+    if stored:
+        blobs = read_blobs(version.root, [version.blobs[path] for path in unchanged])
+        found.patches += [_whole(*pair) for pair in zip(unchanged, blobs, strict=True)]
+    else:
+        version.on_disk.update(unchanged)
+        found.patches += _from_disk(version.root, unchanged, whole=True)
+
+
+def _from_disk(root: Path, paths: list[str], whole: bool) -> Iterator[Patch]:
+    size = 0
+    for path in paths:
+        content = read_plain(root / path)
+        if path.endswith("/"):
+            yield Patch(path.rstrip("/"), unreadable="nested repository")
+        elif content is None and os.path.islink(root / path):  # noqa: PTH114
+            yield Patch(path, unreadable="symbolic link")
+        elif whole or content is None or is_binary(content):
+            yield _whole(path, content)
+        else:
+            yield diff.new_file(path, decode(content), os.access(root / path, os.X_OK))
+        check_size(size := size + len(content or b""))
+
+
+def _whole(path: str, content: bytes | None) -> Patch:
+    if content is None:
+        return Patch(path, unreadable=f"over {MAX_FILE_BYTES >> 20} MB, or not readable")
+    if is_binary(content):
+        return Patch(path, unreadable="binary")
+    return diff.whole_file(path, content.decode("utf-8-sig", "replace"))
+
+
+def _change(found: Found, repository: Repository | None) -> Change:
+    paths = sorted({patch.path for patch in found.patches})
+    snapshot, warnings = found.version.snapshot(near=paths)
+    reasons = {path: reason_by_content(path, text) for path, text in contents(snapshot, paths)}
+    files, omitted, secrets = screen(found.patches, reasons)
+    piped = {file.path: file.text for file in files if found.phrase == "piped code"}
+    totals = {
+        "target": found.phrase,
+        "files": len(files),
+        "added": sum(file.added for file in files),
+        "removed": sum(file.removed for file in files),
+    }
+    context = versions.describe(repository) if repository else Context()
+    return Change(
+        context=context.model_copy(update=totals | found.context),
+        files=files,
+        omitted=omitted,
+        secrets=secrets,
+        conventions=_conventions(found) if files else "",
+        snapshot=snapshot.model_copy(update={"reviewed": paths, "piped": piped}),
+        warnings=found.warnings + warnings,
+    )
+
+
+def _conventions(found: Found) -> str:
+    """From before the change, so that it cannot set the rules of its own review."""
+    if found.before is None:
+        return ""
+    blobs = read_blobs(found.version.root, [f"{found.before}:{name}" for name in CONVENTIONS])
+    sections: dict[str, str] = {}
+    for name, blob in zip(CONVENTIONS, blobs, strict=True):
+        text = mask((blob or b"").decode("utf-8-sig", "replace")).strip()
+        if len(text) > MAX_CONVENTION_CHARACTERS:
+            text = f"{text[:MAX_CONVENTION_CHARACTERS]}\n[The rest is left out.]"
+        # One of these files is often a link to another, or only imports it.
+        if text and text.lstrip("@./") not in CONVENTIONS:
+            sections.setdefault(text, f"{name}:\n{text}")
+    return "\n\n".join(sections.values())
