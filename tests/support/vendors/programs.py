@@ -1,0 +1,133 @@
+"""Pinned programs, installed once into a cache outside the checkout. Standard library only."""
+
+import fcntl
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "conclave-tests"
+OLDEST_NODE = 22
+
+
+class Unavailable(Exception):
+    """A program cannot be had on this machine. The message says why."""
+
+
+@dataclass(frozen=True)
+class Program:
+    registry: Callable[["Program"], None]
+    package: str
+    version: str
+
+    @property
+    def folder(self):
+        return CACHE / f"{self.package.lstrip('@').replace('/', '-')}-{self.version}"
+
+
+def npm(program):
+    """Download with the developer's registry settings, then run its script without them."""
+    path = f"{node().parent}{os.pathsep}{os.environ['PATH']}"
+    options = ["--global", "--prefix", program.folder, "--no-audit", "--no-fund"]
+    wanted = f"{program.package}@{program.version}"
+    run("npm", "install", *options, "--ignore-scripts", wanted, env=os.environ | {"PATH": path})
+    with tempfile.TemporaryDirectory() as home:
+        # The package's own script only: gemini's optional node-pty would download Node's headers.
+        run("npm", "rebuild", *options, program.package, env={"HOME": home, "PATH": path})
+
+
+def pypi(program):
+    """Wheels only, so that nothing from the package runs while it is installed."""
+    run(sys.executable, "-m", "venv", program.folder)
+    wanted = f"{program.package}=={program.version}"
+    run(program.folder / "bin/pip", "install", "--only-binary", ":all:", wanted)
+
+
+def conda_forge(program):
+    """`version` may go on to name a build, as in `0.24.0=cpu*`."""
+    options = ["--yes", "--root-prefix", CACHE / "micromamba", "--prefix", program.folder]
+    channel = ["--override-channels", "--channel", "conda-forge"]
+    with tempfile.TemporaryDirectory() as home:
+        wanted = f"{program.package}={program.version}"
+        run("micromamba", "create", *options, *channel, wanted, env=os.environ | {"HOME": home})
+
+
+NODE = Program(conda_forge, "nodejs", "22")
+PROGRAMS = {
+    "codex": Program(npm, "@openai/codex", "0.177.3"),
+    "claude": Program(npm, "@anthropic-ai/claude-code", "2.1.358"),
+    "gemini": Program(npm, "@google/gemini-cli", "0.72.0"),
+}
+
+
+def install_all():
+    """Install what is missing. A failure is noted, for the tests that then skip."""
+    for name, program in PROGRAMS.items():
+        try:
+            install(program)
+        except Unavailable as error:
+            print(f"Could not install {name}: {error}", file=sys.stderr)
+            Path(f"{program.folder}.failed").write_text(str(error))
+
+
+def executables(name):
+    """What must be on the PATH to run an installed program, by name. Installs nothing."""
+    program = PROGRAMS[name]
+    if not (program.folder / ".installed").exists():
+        note = Path(f"{program.folder}.failed")
+        reason = note.read_text() if note.exists() else "tests/run installs it"
+        raise Unavailable(f"{name} {program.version} is not installed: {reason}")
+    found = {name: program.folder / "bin" / name}
+    if program.registry is npm:
+        found["node"] = own_node() or NODE.folder / "bin/node"
+    return found
+
+
+def node():
+    if own := own_node():
+        return own
+    install(NODE)
+    return NODE.folder / "bin/node"
+
+
+@cache
+def own_node():
+    """The machine's Node if it is new enough. A version manager's shim would need the real home."""
+    if not shutil.which("node"):
+        return None
+    ask = f"parseInt(process.versions.node) >= {OLDEST_NODE} ? process.execPath : ''"
+    path = subprocess.run(["node", "-p", ask], capture_output=True, text=True).stdout.strip()
+    return Path(path) if path else None
+
+
+def install(program):
+    done = program.folder / ".installed"
+    with locked(program.folder):
+        if not done.exists():
+            print(f"Installing {program.package} {program.version}", file=sys.stderr)
+            shutil.rmtree(program.folder, ignore_errors=True)
+            program.registry(program)
+            done.touch()
+
+
+@contextmanager
+def locked(folder):
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with Path(f"{folder}.lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        yield
+
+
+def run(*argv, env=None):
+    try:
+        done = subprocess.run(argv, env=env, cwd=CACHE, capture_output=True, text=True)
+    except FileNotFoundError:
+        raise Unavailable(f"{argv[0]} is not on the PATH") from None
+    if done.returncode:
+        raise Unavailable(f"{argv[0]} failed: {(done.stdout + done.stderr).strip()[-2000:]}")
