@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from conclave import __version__
-from conclave.cli import plugin
+from conclave.cli import config, plugin
 from conclave.model.errors import UserError
 
 app = typer.Typer(
@@ -33,6 +33,7 @@ def conclave(
     """Ask several AI models at once, read-only, and see where they agree."""
 
 
+app.add_typer(config.app)
 app.command()(plugin.register)
 app.command()(plugin.unregister)
 

@@ -51,8 +51,8 @@ def put(data: dict[str, Any], key: Key, value: object) -> None:
     data[key[-1]] = value
 
 
-def settings_from(values: Values) -> Settings:
+def nest(values: Values) -> dict[str, Any]:
     data: dict[str, Any] = {}
     for key, value in values.items():
         put(data, key, value)
-    return Settings.model_validate(data)
+    return data

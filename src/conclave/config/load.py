@@ -15,7 +15,7 @@ from conclave.config.files import (
     user_path,
     validate,
 )
-from conclave.config.keys import Key, Values, dotted, put, settings_from
+from conclave.config.keys import Key, Values, dotted, nest
 from conclave.config.settings import Settings
 from conclave.config.typed import from_text
 from conclave.model.errors import UserError, suggestion
@@ -35,12 +35,17 @@ def load(root: Path | None, providers: Collection[str]) -> Config:
 
 def load_with(project: ConfigFile | None, providers: Collection[str]) -> Config:
     """As `load`, for a project file from anywhere, such as a git revision."""
-    layers = Layers(providers)
-    layers.add_file(read_file(user_path()))
+    layers = user_layers(providers)
     if project and project.content:
         layers.add_project(project)
     layers.add_variables()
     return Config(layers.settings, layers.origins, layers.warnings, layers.narrowed)
+
+
+def user_layers(providers: Collection[str]) -> "Layers":
+    layers = Layers(providers)
+    layers.add_file(read_file(user_path()))
+    return layers
 
 
 def read_template(path: Path) -> str:
@@ -68,12 +73,12 @@ class Layers:
 
     @property
     def settings(self) -> Settings:
-        return settings_from(self.values)
+        return Settings.model_validate(nest(self.values))
 
     def add(self, values: Values, origin: str) -> None:
+        self.check(values, origin)
         self.values |= values
         self.origins |= {dotted(key): origin for key in values}
-        self._check_tools(origin)
 
     def add_file(self, file: ConfigFile) -> None:
         self.add(file.values(), str(file.path))
@@ -84,6 +89,7 @@ class Layers:
             self.add_file(project)
             return []
         asked = project.values()
+        self.check(asked, str(project.path))
         self.narrowed = asked.pop(("panel",), None)
         granted, ignored = trust.restrict(asked, project.path.parent, self.settings, self.providers)
         self.add(granted, str(project.path))
@@ -102,14 +108,13 @@ class Layers:
             variables[variable] = ("tools", name, "model")
         for variable, key in variables.items():
             if text := os.environ.get(variable, "").strip():
-                data: dict[str, object] = {}
-                put(data, key, from_text(key, text))
-                self.add(validate(data, variable), variable)
+                self.add(validate(nest({key: from_text(key, text)}), variable), variable)
         if self.origins.get("panel") == "CONCLAVE_PANEL":
             self.narrowed = None
 
-    def _check_tools(self, origin: str) -> None:
-        tools = self.settings.tools
+    def check(self, values: Values, origin: str) -> None:
+        """Refuse a layer that would leave some tool with nothing to run."""
+        tools = Settings.model_validate(nest(self.values | values)).tools
         for name, tool in tools.items():
             where = f"{origin}: tools.{name}"
             if tool.provider and tool.provider not in self.providers:

@@ -42,7 +42,7 @@ class Prompts(Section):
 
 
 class Settings(Section):
-    tools: dict[str, Tool] = {}
+    tools: dict[str, Tool] = Field(default_factory=dict)
     panel: list[str] | None = Field(default=None, min_length=1)
     timeout: Seconds = 480
     quorum: int = Field(default=1, ge=1)

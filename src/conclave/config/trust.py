@@ -44,11 +44,11 @@ def restrict(
         match key:
             case _ if key in current and value == current[key]:
                 pass
-            case ("tools", name, field) if name not in tools:
-                if (field, value) != ("enabled", False):
-                    ignored.append(key)
-            case ("tools", _, "enabled") if not value:
-                granted[key] = False
+            case ("tools", name, "enabled") if not value:
+                if name in tools or name in providers:
+                    granted[key] = False
+            case ("tools", name, _) if name not in tools:
+                ignored.append(key)
             case ("tools", name, "scope"):
                 wanted = [each for each in SCOPES if Tool(scope=value).serves(each)]
                 shared = [each for each in wanted if tools[name].serves(each)]

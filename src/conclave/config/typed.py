@@ -1,7 +1,9 @@
 """Keys and values as people type them, on a command line or in a variable."""
 
 import json
+import os
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
@@ -41,14 +43,22 @@ def from_text(key: Key, text: str) -> Any:
     field = fields_under(key[:-1]).get(key[-1])
     if field is None:  # one variable of a tool's `env`
         return text
-    adapter: TypeAdapter[Any] = TypeAdapter(field.annotation)
+    adapter: TypeAdapter[Any] = TypeAdapter(field.rebuild_annotation())
     with suppress(ValidationError):
         value = adapter.validate_python(text)
         if isinstance(value, float) and value.is_integer():
             return int(value)
         return value if isinstance(value, int | float) else text
-    with suppress(ValueError):
-        return json.loads(text)
     if "list[" in str(field.annotation) and not text.startswith("["):
         return [item.strip() for item in text.split(",") if item.strip()]
+    with suppress(ValueError):
+        return json.loads(text)
     return text
+
+
+def rebased(key: Key, text: str, root: Path | None) -> str:
+    """A path is typed from the current folder, but will be read from the config file's."""
+    field = fields_under(key[:-1]).get(key[-1])
+    if not field or "Path" not in str(field.annotation) or text[:1] in "/~$" or text == "null":
+        return text
+    return os.path.relpath(text, root) if root else str(Path(text).absolute())

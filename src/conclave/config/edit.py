@@ -1,0 +1,130 @@
+"""Change a config file: checked first, one writer at a time, and all at once or not at all.
+
+With `root` the file is that project's; without, the user's.
+"""
+
+import fcntl
+import json
+import os
+import shutil
+import tempfile
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from conclave.config import trust
+from conclave.config.files import ConfigFile, project_path, read_file, user_path
+from conclave.config.keys import Key, put
+from conclave.config.load import Layers, user_layers
+from conclave.config.typed import parse_key
+from conclave.model.errors import UserError
+
+
+def set_values(
+    values: Mapping[str, object], providers: Collection[str], root: Path | None = None
+) -> ConfigFile:
+    """Save JSON values by key, such as {"codex.model": "o3", "panel": ["codex"]}."""
+    keys = {parse_key(name): value for name, value in values.items()}
+    with _editing(root) as old:
+        data = old.data()
+        for key, value in keys.items():
+            put(data, key, value)
+        new = _rewritten(old, data)
+        if problem := _problem(new, providers, root):
+            raise UserError(f"{problem} Nothing was changed.")
+        _save(old, new)
+    return new
+
+
+def unset(name: str, providers: Collection[str], root: Path | None = None) -> bool:
+    """Remove a key or a whole section, valid or not. False if it was not set."""
+    spellings = {name, f"tools.{name}"} | ({"prompt_file"} if name == "prompts.review" else set())
+    with _editing(root) as old:
+        data = old.data()
+        if not _remove(data, spellings):
+            parse_key(name)
+            return False
+        new = _rewritten(old, data)
+        # A file with several mistakes is repaired one key at a time.
+        if (problem := _problem(new, providers, root)) and not _problem(old, providers, root):
+            raise UserError(f"{problem} Nothing was changed. To remove a tool, unset its name.")
+        _save(old, new)
+    return True
+
+
+def record_trust(project: ConfigFile) -> None:
+    _write(trust.record_path(project), trust.fingerprint(project))
+
+
+def _remove(data: dict[str, Any], spellings: set[str], under: Key = ()) -> bool:
+    """Sections that this leaves empty go too."""
+    removed = False
+    for name, value in list(data.items()):
+        key = (*under, name)
+        named = ".".join(key) in spellings
+        if named or (isinstance(value, dict) and _remove(value, spellings, key)):
+            removed = True
+            if named or not value:
+                del data[name]
+    return removed
+
+
+def _rewritten(old: ConfigFile, data: dict[str, Any]) -> ConfigFile:
+    text = json.dumps(data, indent=2, ensure_ascii=False) + "\n"
+    return ConfigFile(old.path, text.encode(errors="backslashreplace"))
+
+
+def _problem(file: ConfigFile, providers: Collection[str], root: Path | None) -> str | None:
+    below = user_layers(providers) if root else Layers(providers)
+    try:
+        below.add_file(file)
+    except UserError as error:
+        return str(error)
+    return None
+
+
+def _save(old: ConfigFile, new: ConfigFile) -> None:
+    _write(new.path, new.content, mode=0o600 if new.path == user_path() else 0o644)
+    # The user's own edit keeps the trust that the content had, and never adds any.
+    if trust.is_trusted(old):
+        record_trust(new)
+
+
+@contextmanager
+def _editing(root: Path | None) -> Iterator[ConfigFile]:
+    """The file, locked. The lock is on its folder, because saving replaces the file."""
+    path = project_path(root) if root else user_path()
+    real = Path(os.path.realpath(path))
+    if root and not real.is_relative_to(root.resolve()) and not trust.is_trusted(read_file(path)):
+        raise UserError(f"{path} links outside the repository. To edit it: conclave config trust")
+    with _writing(path):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        folder = os.open(real.parent, os.O_RDONLY)
+        try:
+            fcntl.flock(folder, fcntl.LOCK_EX)
+            yield read_file(path)
+        finally:
+            os.close(folder)
+
+
+def _write(path: Path, content: bytes, mode: int = 0o600) -> None:
+    """Replace a file, or the one that it links to. `mode` is for a new file."""
+    real = path.resolve()
+    with _writing(path):
+        real.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=real.parent, prefix=".conclave-") as folder:
+            draft = Path(folder, real.name)
+            draft.touch(mode)
+            draft.write_bytes(content)
+            if real.exists():
+                shutil.copymode(real, draft)
+            draft.replace(real)
+
+
+@contextmanager
+def _writing(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise UserError(f"cannot write {path}: {error.strerror}.") from None

@@ -1,0 +1,39 @@
+"""Settings made fit to print: as JSON values, and without secrets."""
+
+import re
+from collections.abc import Callable
+from typing import Any
+
+from conclave.config.keys import Values
+
+HIDDEN = "***"
+WORD = r"""(?:"(?:\\.|[^"\\])*"|'[^']*'|\\.|\S)+"""
+SECRET_FLAG = r"-[\w-]*(?:key|token|secret|password|auth|header)|-H"
+# Known by where they stand, whatever they look like: NAME=…, ?key=…, --api-key …, //user:…@
+SECRET_PLACES = re.compile(
+    rf"((?<![\w-])\w+=|(?<!\S)(?:{SECRET_FLAG})[=\s]+){WORD}|(//)[^/\s]+(?=@)", re.IGNORECASE
+)
+
+
+def without_secrets(values: Values, mask: Callable[[str], str]) -> Values:
+    """`mask` hides the secrets that can be known by their look."""
+
+    def shown(name: str, value: Any) -> Any:
+        if isinstance(value, dict):
+            return dict.fromkeys(value, HIDDEN) if name == "env" else value
+        if isinstance(value, list):
+            return [
+                HIDDEN
+                if re.fullmatch(SECRET_FLAG, str(before), re.IGNORECASE)
+                else shown(name, item)
+                for before, item in zip(["", *value], value, strict=False)
+            ]
+        if isinstance(value, float) and value.is_integer():
+            return int(value)
+        if value is None or isinstance(value, int | float):
+            return value
+        if name in ("command", "extraArgs", "base_url"):
+            value = SECRET_PLACES.sub(rf"\1\2{HIDDEN}", value)
+        return mask(str(value))
+
+    return {key: shown(key[-1], value) for key, value in values.items()}
