@@ -49,13 +49,15 @@ def parse_piped(text: str) -> list[Patch]:
     """The patches in text from anywhere, or none when it is plain code."""
     if text.startswith("\x1b["):
         text = re.sub(r"\x1b\[[\d;]*m", "", text)
-    # Code may quote a diff, so it is the opening that decides.
-    opening = r"diff |--- |Index: |Only in |Binary files |(commit |From )?[0-9a-f]{7,}\s|.* \| +\d"
-    if not re.match(opening, text.lstrip()[:500]):
-        return []
+    text = text.lstrip()
     if text.partition("\n")[0].endswith("\r"):
         text = text.replace("\r\n", "\n")
-    return parse(text.lstrip())
+    patches = parse(text)
+    # Code may quote a diff, so a diff must open as one or end inside a hunk.
+    if not patches or re.match(r"diff |--- |Index: |Only in |Binary |commit |From \w{40}", text):
+        return patches
+    *_, (_, last, number) = _walk(lines_of(patches[-1].text.rstrip()))
+    return patches if number is not None or last.startswith(("\\ ", "Binary files ")) else []
 
 
 def parse(text: str) -> list[Patch]:

@@ -68,6 +68,7 @@ def stream(
                 stdin=given,
                 stdout=subprocess.PIPE,
                 stderr=errors,
+                bufsize=2**16,  # a whole pipe at a time, or git is woken for every file
             )
         except OSError as error:
             raise UserError(f"Cannot run git in {cwd}: {error.strerror}.") from error
@@ -76,7 +77,10 @@ def stream(
             yield process.stdout
         if process.returncode not in ok:
             errors.seek(0)
-            raise GitError(f"git failed: {decode(errors.read()).strip()[-1000:]}")
+            reason = decode(errors.read()).strip()[-1000:]
+            if "promisor remote" in reason:
+                reason = "this partial clone lacks some files. To fetch them, run git diff on them."
+            raise GitError(f"git failed: {reason}")
 
 
 def git(cwd: Path, *args: str, stdin: bytes = b"", ok: Sequence[int] = (0,)) -> bytes:
@@ -86,17 +90,16 @@ def git(cwd: Path, *args: str, stdin: bytes = b"", ok: Sequence[int] = (0,)) -> 
     return data
 
 
-def read_blobs(root: Path, names: Sequence[str]) -> Iterator[bytes | None]:
-    """Each named object's content in turn, or None for one that is very large or not a file.
-
-    An object that the repository lacks is None too.
-    """
+def read_blobs(root: Path, names: Sequence[str], required: bool = True) -> Iterator[bytes | None]:
+    """Each named object's content in turn, or None for one that is very large or not a file."""
     if not names:
         return
     asked = "".join(f"{name}\n" for name in names).encode()
     with stream(root, "cat-file", "--batch", "--buffer", stdin=asked) as output:
         while header := output.readline().split():
             if header[-1] == b"missing":
+                if required:
+                    raise UserError("Git no longer has the version under review. Start a new run.")
                 yield None
             elif header[1] == b"blob" and int(header[2]) <= MAX_FILE_BYTES:
                 yield output.read(int(header[2]) + 1)[:-1]

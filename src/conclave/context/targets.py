@@ -11,7 +11,7 @@ from conclave.context import diff, versions
 from conclave.context.change import Change
 from conclave.context.copy import contents
 from conclave.context.diff import Patch
-from conclave.context.exclusions import is_binary, reason_by_content
+from conclave.context.exclusions import is_binary, is_secret, reason_by_content
 from conclave.context.git import (
     MAX_FILE_BYTES,
     Repository,
@@ -83,9 +83,10 @@ def gather(target: Target, cwd: Path) -> Change:
 def _locate(cwd: Path, name: str) -> Path:
     """Links on the way to a file are resolved, but a link that is itself named stays one."""
     path = Path(os.path.normpath(cwd / name))
-    return Path(os.path.realpath(path if os.path.isdir(path) else path.parent)) / (  # noqa: PTH112
-        "" if os.path.isdir(path) else path.name  # noqa: PTH112
-    )
+    try:
+        return path.resolve() if path.is_dir() else Path(os.path.realpath(path.parent), path.name)
+    except OSError as error:
+        raise UserError(f"Cannot read {name}: {error.strerror}. Check the path.") from error
 
 
 def _relative(root: Path, path: Path) -> str:
@@ -183,11 +184,11 @@ def _piped(data: bytes, repository: Repository | None, root: Path, paths: list[s
             version = versions.of_work_tree(repository, untracked=False)
         return Found("piped diff", [p for p in patches if _within(p.path, paths)], version, before)
     patches = [diff.whole_file(PIPED_PATH, text)] if text.strip() else []
-    return Found("piped code" if patches else "piped input", patches, Version(root), before)
+    return Found("piped code", patches, Version(root, piped={PIPED_PATH: mask(text)}), before)
 
 
 def _outside_git(target: Target, root: Path, named: list[Path]) -> Found:
-    if target.kind is TargetKind.AUTO and named and not any(map(os.path.isdir, named)):
+    if target.kind is TargetKind.AUTO and named and not any(map(Path.is_dir, named)):
         return Found("named files", [], Version(root))
     cause = "This is not a git repository" if shutil.which("git") else "git is not installed"
     raise UserError(f"{cause}. Name the files to review, or pipe them in with --stdin.")
@@ -198,7 +199,7 @@ def _add_unchanged(found: Found, paths: list[str], stored: bool) -> None:
     version, changed = found.version, {patch.path for patch in found.patches}
     unchanged = []
     for path in paths:
-        if any(_within(each, [path]) for each in changed) or os.path.isdir(version.root / path):  # noqa: PTH112
+        if any(_within(each, [path]) for each in changed) or (version.root / path).is_dir():
             continue
         if not (path in version.blobs if stored else os.path.lexists(version.root / path)):
             where = f"in the version under review ({found.phrase})" if stored else "on disk"
@@ -220,7 +221,7 @@ def _from_disk(root: Path, paths: list[str], whole: bool) -> Iterator[Patch]:
         content = read_plain(root / path)
         if path.endswith("/"):
             yield Patch(path.rstrip("/"), unreadable="nested repository")
-        elif content is None and os.path.islink(root / path):  # noqa: PTH114
+        elif content is None and (root / path).is_symlink():
             yield Patch(path, unreadable="symbolic link")
         elif whole or content is None or is_binary(content):
             yield _whole(path, content)
@@ -238,11 +239,13 @@ def _whole(path: str, content: bytes | None) -> Patch:
 
 
 def _change(found: Found, repository: Repository | None) -> Change:
+    for patch in found.patches:
+        if is_secret(patch.old_path):  # a new name does not make it less so
+            found.version.drop(patch.path)
     paths = sorted({patch.path for patch in found.patches})
     snapshot, warnings = found.version.snapshot(near=paths)
     reasons = {path: reason_by_content(path, text) for path, text in contents(snapshot, paths)}
     files, omitted, secrets = screen(found.patches, reasons)
-    piped = {file.path: file.text for file in files if found.phrase == "piped code"}
     totals = {
         "target": found.phrase,
         "files": len(files),
@@ -256,7 +259,7 @@ def _change(found: Found, repository: Repository | None) -> Change:
         omitted=omitted,
         secrets=secrets,
         conventions=_conventions(found) if files else "",
-        snapshot=snapshot.model_copy(update={"reviewed": paths, "piped": piped}),
+        snapshot=snapshot.model_copy(update={"reviewed": paths}),
         warnings=found.warnings + warnings,
     )
 
@@ -265,7 +268,8 @@ def _conventions(found: Found) -> str:
     """From before the change, so that it cannot set the rules of its own review."""
     if found.before is None:
         return ""
-    blobs = read_blobs(found.version.root, [f"{found.before}:{name}" for name in CONVENTIONS])
+    names = [f"{found.before}:{name}" for name in CONVENTIONS]
+    blobs = read_blobs(found.version.root, names, required=False)
     sections: dict[str, str] = {}
     for name, blob in zip(CONVENTIONS, blobs, strict=True):
         text = mask((blob or b"").decode("utf-8-sig", "replace")).strip()

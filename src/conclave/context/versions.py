@@ -19,8 +19,13 @@ class Version:
     root: Path
     blobs: dict[str, str] = field(default_factory=dict)
     on_disk: set[str] = field(default_factory=set)  # where the work tree overrides `blobs`
+    piped: dict[str, str] = field(default_factory=dict)
     untracked: list[str] = field(default_factory=list)
     conflicts: set[str] = field(default_factory=set)
+
+    def drop(self, path: str) -> None:
+        self.blobs.pop(path, None)
+        self.on_disk.discard(path)
 
     def snapshot(self, near: Collection[str]) -> tuple[Snapshot, list[str]]:
         """Pin this version. If it is huge, keep what is closest to `near`, with a warning."""
@@ -38,15 +43,20 @@ class Version:
             if path in self.on_disk and not is_secret(path)
             if (content := read_plain(self.root / path)) is not None
         }
-        return Snapshot(root=str(self.root), blobs=blobs, on_disk=on_disk), warnings
+        snapshot = Snapshot(root=str(self.root), blobs=blobs, on_disk=on_disk, piped=self.piped)
+        return snapshot, warnings
 
 
 def of_commit(repository: Repository, commit: str) -> Version:
     version = Version(repository.root)
+    # A partial clone lacks some files, and asking for one would download it.
+    listed = repository.ask("rev-list", "--objects", "--missing=print", "--quiet", f"{commit}:")
+    missing = set(listed.replace("?", "").split())
     for record in records(repository.run("ls-tree", "-r", "-z", commit)):
         entry, _, path = record.partition("\t")
-        if entry.startswith(REGULAR):
-            version.blobs[path] = entry.split()[2]
+        mode, _, blob = entry.split()
+        if mode.startswith(REGULAR) and blob not in missing:
+            version.blobs[path] = blob
     return version
 
 
