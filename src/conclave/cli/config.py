@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
-from conclave.model.errors import UserError
+from conclave.model.errors import UserError, suggestion
 
 if TYPE_CHECKING:
     from conclave.config.keys import Values
@@ -40,7 +40,7 @@ def show(form: Annotated[Literal["text", "json"], typer.Option("--format")] = "t
     origins = {dotted(key): loaded.origins.get(dotted(key), "default") for key in values}
     if form == "json":
         about = {"origins": origins, "narrowed": loaded.narrowed, "warnings": loaded.warnings}
-        print(json.dumps(nest(values) | about, indent=2))
+        print(json.dumps({"tools": {}} | nest(values) | about, indent=2))
     else:
         for key, value in values.items():
             if key[0] != "tools" or dotted(key) in loaded.origins:
@@ -69,6 +69,8 @@ def set_value(
     root = _root() if project else None
     parsed = typed.parse_key(key)
     meant = typed.from_text(parsed, typed.rebased(parsed, value, root))
+    if parsed == ("panel",) and isinstance(meant, list):
+        _check_panel(meant, root)
     file = edit.set_values({key: meant}, PROVIDERS, root)
     print(f"Set {key} in {file.path}")
     if root and parsed[:3] in user_layers(PROVIDERS).add_project(file):
@@ -112,6 +114,21 @@ def trust() -> None:
     print(f"Trusted {file.path}, until it changes:")
     for key, value in _masked(file.values()).items():
         print(f"  {_line(dotted(key), value)}")
+
+
+def _check_panel(names: list[object], root: Path | None) -> None:
+    from conclave.advisors.discover import by_name
+    from conclave.advisors.registry import PROVIDERS
+    from conclave.config.files import project_path, read_file
+    from conclave.config.load import user_layers
+
+    layers = user_layers(PROVIDERS)
+    if root:
+        layers.add_file(read_file(project_path(root)))
+    known = by_name(layers.settings.tools)
+    for name in map(str, names):
+        if name not in known:
+            raise UserError(f"no advisor is named {name!r}. {suggestion(name, known)}")
 
 
 def _root() -> Path:

@@ -6,7 +6,7 @@ from typing import Any
 
 from conclave.config.keys import Values
 
-HIDDEN = "***"
+HIDDEN = "[masked]"
 WORD = r"""(?:"(?:\\.|[^"\\])*"|'[^']*'|\\.|\S)+"""
 SECRET_FLAG = r"-[\w-]*(?:key|token|secret|password|auth|header)|-H"
 # Known by where they stand, whatever they look like: NAME=…, ?key=…, --api-key …, //user:…@
