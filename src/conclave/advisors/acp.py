@@ -65,12 +65,22 @@ def read(output: Output) -> Reply:
                 text = ""  # what came before was talk, not the answer
             case {"params": {"update": {"sessionUpdate": "agent_message_chunk"} as update}}:
                 text += update["content"].get("text", "")
-            case {"error": {"code": code, "message": reason} as error}:
-                details = error.get("data") or ""
-                return failure(f"{reason} {details}", 401 if code == AUTH_REQUIRED else code, text)
+            case {"error": {"code": code} as error}:
+                return failure(complaint(error), 401 if code == AUTH_REQUIRED else code, text)
             case {"result": {"stopReason": _} as result}:
                 return finished(text, result)
     return failure(output.complaint, text=text)
+
+
+def complaint(error: dict[str, Any]) -> str:
+    """The cause, which may be in the details or in the HTTP body that stands as the message."""
+    match error:
+        case {"data": {"details": str(message)}} | {"message": str(message)}:
+            match event_in(message.encode(errors="replace")):
+                case {"error": {"message": str(inner)}}:
+                    return inner
+            return message
+    return json.dumps(error)
 
 
 def finished(text: str, result: dict[str, Any]) -> Reply:

@@ -3,6 +3,8 @@
 import json
 import re
 from collections.abc import Sequence
+from itertools import pairwise
+from pathlib import Path
 
 from conclave.advisors.adapter import Cli, Invocation, Job, home, option
 from conclave.advisors.advisor import Reply
@@ -25,31 +27,54 @@ COMFORTS = [
 ]
 # Settings that choose the model, the provider or where the login is kept.
 OWN_SETUP = re.compile(r"^\W*(model|profile|\w+_base_url|cli_auth_|forced_)", re.M)
+PROFILE_FLAGS = ("-p", "--profile")
 HARMLESS_SETTING = r"(model\w*|model_providers\.[\w.-]+|openai_base_url|service_tier)\s*=.*"
 
 
-def keeps_config(job: Job) -> bool:
-    return bool(OWN_SETUP.search(job.settings) or {"-p", "--profile"} & set(job.args))
-
-
 def probe(job: Job) -> Sequence[str] | None:
-    return ["mcp", "list", "--json"] if keeps_config(job) else None
+    """Where the user's config must be kept, list its servers. A profile can add some."""
+    profile = [word for pair in pairwise(job.args) if pair[0] in PROFILE_FLAGS for word in pair]
+    keeps_config = profile or OWN_SETUP.search(job.settings)
+    return [*profile, "mcp", "list", "--json"] if keeps_config else None
 
 
-def config_guards(job: Job) -> list[str]:
-    """Leave out the user's config, or keep it and switch off all in it that runs a program."""
-    if not keeps_config(job):
-        return ["--ignore-user-config"]
-    untrusted = f'projects={{{json.dumps(str(job.folder))}={{trust_level="untrusted"}}}}'
-    servers = json.loads(job.probed.stdout) if job.probed else []
-    switches = [f"mcp_servers.{server['name']}.enabled=false" for server in servers]
-    return [word for setting in ("notify=[]", untrusted, *switches) for word in ("-c", setting)]
+def servers(listing: Output) -> list[str] | None:
+    try:
+        return [server["name"] for server in json.loads(listing.text)]
+    except (ValueError, LookupError, TypeError):
+        return None
+
+
+def config_guards(folder: Path, servers: Sequence[str]) -> list[str]:
+    """Switch off all in the user's config that runs a program."""
+    # Inline tables, because a dotted key cannot hold a name with a dot in it.
+    switches = ",".join(f"{quoted(name)}={{enabled=false}}" for name in servers)
+    untrusted = f'projects={{{quoted(str(folder))}={{trust_level="untrusted"}}}}'
+    return ["-c", "notify=[]", "-c", untrusted, "-c", f"mcp_servers={{{switches}}}"]
+
+
+def skill_guards(prompt: str) -> list[str]:
+    """A `$name` in the diff would pull in the skill of that name, and no switch stops them all."""
+    names = sorted(set(re.findall(r"\$([\w:-]+)", prompt, re.ASCII)))
+    switches = ",".join(f"{{name={quoted(name)},enabled=false}}" for name in names)
+    return option("-c", switches and f"skills.config=[{switches}]")
+
+
+def quoted(text: str) -> str:
+    return json.dumps(text, ensure_ascii=False)  # TOML has no surrogate pairs
 
 
 def invoke(job: Job) -> Invocation:
+    config = ["--ignore-user-config"]
+    if listing := probe(job):
+        names = servers(job.probed) if job.probed else []
+        if names is None:  # Servers that cannot be listed cannot be stopped: report why, and end.
+            return Invocation(listing)
+        config = config_guards(job.folder, names)
     schema = job.folder.parent / "schema.json"
     effort = job.tool.effort and f"model_reasoning_effort={job.tool.effort}"
-    args = ["exec", *job.args, *GUARDS, *config_guards(job), "--skip-git-repo-check", "--json"]
+    guards = [*GUARDS, *config, *skill_guards(job.prompt)]
+    args = ["exec", *job.args, *guards, "--skip-git-repo-check", "--json"]
     return Invocation(
         [*args, *option("-m", job.model), *option("-c", effort), "-"],
         comforts=[*COMFORTS, option("--output-schema", job.schema and schema)],

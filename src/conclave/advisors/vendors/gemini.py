@@ -22,7 +22,8 @@ decision = "allow"
 priority = 999
 """
 SETTINGS = {
-    "tools": {"core": TOOLS},
+    # A discovery command of the user's would run at start, whatever the allowed tools are.
+    "tools": {"core": TOOLS, "discoveryCommand": ""},
     "general": {"plan": {"enabled": False}, "maxAttempts": 2},
     "hooksConfig": {"enabled": False},
     "privacy": {"usageStatisticsEnabled": False},
