@@ -26,6 +26,7 @@ SETTINGS = [
     ("aws_secret_access_key = {}", "wJal/rXU7tn+FE3MI"),
     ("  token: {}", BODY),
     ("https://example.com/?token={}&page=2", BODY),
+    ('secret = "https://example.com/?token={}"', BODY),
     ("postgres://app:{}@db/app", "p@ss"),
     ("Authorization: Bearer {}", BODY),
 ]

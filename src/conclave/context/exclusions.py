@@ -4,25 +4,28 @@ import re
 
 SECRET_FILE = "secret file"
 
-SECRETS = r"""(?x)(?:^|/)(?:
+# Searched for in "/" + path: a pattern that opens with a literal is several times quicker.
+SECRETS = re.compile(r"""(?x)/(?:
     \.env(?:[._-][^/]*)? | \.envrc | \.dev\.vars | [._]netrc | \.npmrc | \.pypirc | \.pgpass
   | \.htpasswd | \.git-credentials | \.?credentials\.json | \.aws/credentials | \.kube/config
   | \.docker/config\.json | id_(?:rsa|dsa|ecdsa|ed25519)(?:_sk)?
-)$"""
+)$""")
 SECRET_ENDINGS = (
     *(".env", ".pem", ".key", ".p8", ".p12", ".pfx", ".ppk", ".jks", ".keystore"),
     *(".tfstate", ".tfstate.backup"),
 )
 SAMPLE_ENDINGS = (".example", ".sample", ".template", ".dist")
 
-AGENTS = r"""(?x)(?:^|/)(?:
+AGENTS = re.compile(r"""(?x)/(?:
     \.(?:agents?|aichat|antigravity|augment|claude|codex|copilot|cursor|gemini|grok|opencode|qwen
         |vibe|windsurf)
   | \.github/(?:agents|copilot|hooks|instructions|prompts|skills|copilot-instructions\.md|mcp\.json)
   | (?:agents?|claude|gemini|grok|qwen|vibe)(?:\.local|\.override)?\.md
   | \.(?:mcp\.json|claude\.json|augment-guidelines|(?:cursor|windsurf|cline)rules)
   | \.(?:gemini|qwen)ignore | \.vscode/mcp\.json | opencode\.jsonc?
-)(?:/|$)"""
+)(?:/|$)""")
+# A tree can be made to hold names that git itself would never check out.
+ESCAPE = re.compile(r"/(?:\.{0,2}|\.git)(?:/|$)")
 
 LOCKFILE_ENDINGS = (
     *(".lock", ".lockb", ".lockfile", ".lock.json", ".lock.hcl", "-lock.json", "-lock.yaml"),
@@ -37,7 +40,7 @@ def is_secret(path: str) -> bool:
     path = path.lower()
     if path.endswith(SAMPLE_ENDINGS):
         return False
-    return path.endswith(SECRET_ENDINGS) or bool(re.search(SECRETS, path))
+    return path.endswith(SECRET_ENDINGS) or bool(SECRETS.search(f"/{path}"))
 
 
 def is_binary(content: bytes) -> bool:
@@ -46,10 +49,8 @@ def is_binary(content: bytes) -> bool:
 
 
 def belongs_in_copy(path: str) -> bool:
-    """A tree can be made to hold names that git itself would never check out."""
-    lowered = path.lower()
-    escapes = not {"", ".", "..", ".git"}.isdisjoint(lowered.split("/"))
-    return not (escapes or is_secret(path) or re.search(AGENTS, lowered))
+    rooted = f"/{path.lower()}"
+    return not (ESCAPE.search(rooted) or AGENTS.search(rooted) or is_secret(path))
 
 
 def reason_by_name(path: str) -> str | None:

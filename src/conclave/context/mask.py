@@ -41,7 +41,10 @@ QUOTED = (
     r"""(?![,:\]}])(?P<quoted>[^\s"'`\\]{6,}+)\\*+["'`]"""
 )
 BARE = r"""(?P<sign>[ \t]*+[:=][ \t]*+)(?P<bare>[\w+/!@#%^*~-]{8,}+=*+)(?P<end>[.(\[,)<]?)"""
-PLACEHOLDER = r"^[$<%\[/~]|^\.\.?/|\{\w*\}|\{\{|\$[{(]|://|^(.)\1*$|^(?i:your|example|change_?me)"
+PLACEHOLDER = (
+    r"^[$<%\[/~]|^\.\.?/|\{\w*\}|\{\{|\$[{(]|://|^(.)\1*$"
+    r"|^(?i:your|example|change_?me|pass(?:word)?$)"
+)
 SECRET_VARIABLE = r"(?:^|_)(?:(?:API)?KEY|PASS|PAT)$|(?:TOKEN|SECRET|PASSWORD|API_KEY)(?:_|$)"
 
 KEY_BEGIN = r"-----BEGIN [A-Z0-9 ]{0,20}PRIVATE KEY(?: BLOCK)?-----"
@@ -61,10 +64,15 @@ class Span(NamedTuple):
 
 
 def mask(text: str) -> str:
-    return hide(text, find_secrets(text))
+    # Hiding one secret can lay bare another that touched it. The bound keeps the time linear.
+    for _ in range(3):
+        if not (spans := find_secrets(text)):
+            break
+        text = _hide(text, spans)
+    return text
 
 
-def hide(text: str, spans: Iterable[Span]) -> str:
+def _hide(text: str, spans: Iterable[Span]) -> str:
     pieces, position = [], 0
     for start, end, _ in spans:
         if start >= position:
@@ -98,8 +106,12 @@ def _credentials(text: str) -> Iterator[Span]:
 
 
 def _assignments(text: str) -> Iterator[Span]:
-    pattern = rf"(?P<name>{SECRET_NAME})(?:{QUOTED}|{BARE})"
-    for found in re.finditer(pattern, text, re.IGNORECASE | re.ASCII):
+    pattern = rf"(?P<name>{SECRET_NAME})(?={QUOTED}|{BARE})"
+    # Several times quicker than a search that ignores case, and every position stays the same.
+    lowered = text.encode("ascii", "replace").lower().decode()
+    for candidate in re.finditer(pattern, lowered, re.ASCII):
+        found = re.compile(pattern, re.IGNORECASE | re.ASCII).match(text, candidate.start())
+        assert found
         group = "quoted" if found["quoted"] else "bare"
         if _is_literal_secret(found) and not re.search(PLACEHOLDER, found[group]):
             yield Span(*found.span(group), "assigned secret")

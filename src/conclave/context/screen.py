@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from conclave.context.change import FileChange
 from conclave.context.diff import Patch
 from conclave.context.exclusions import SECRET_FILE, is_secret, reason_by_name
-from conclave.context.mask import Span, find_secrets, hide
+from conclave.context.mask import Span, find_secrets, mask
 from conclave.model.record import Omitted, Secret
 
 
@@ -29,7 +29,7 @@ def screen(
         earlier = files.get(path) or FileChange(path=path, text="")
         files[path] = FileChange(
             path=path,
-            text=earlier.text + hide(patch.text, spans),
+            text=earlier.text + (mask(patch.text) if spans else patch.text),
             whole=patch.whole,
             added=earlier.added + len(patch.added),
             removed=earlier.removed + patch.removed,
