@@ -16,19 +16,24 @@ KINDS = {
 
 def read(path, body):
     asked = [turn["content"] for turn in body["messages"] if turn["role"] == "user"]
-    blocks = [block for content in asked if isinstance(content, list) for block in content]
-    returned = [block.get("content") for block in blocks if block["type"] == "tool_result"]
     tools = {tool["name"]: tool.get("input_schema") for tool in body.get("tools") or ()}
     # Claude Code asks for structured output by offering a tool that takes it.
     schema = body.get("output_config", {}).get("format", {}).get("schema")
     return {
         "model": body["model"],
         "prompts": [text for content in asked for text in texts(content)],
-        "results": ["\n".join(texts(content)) for content in returned],
+        "results": results(body["messages"]),
         "tools": list(tools),
         "schema": schema or tools.get("StructuredOutput"),
         "streamed": bool(body.get("stream")),
     }
+
+
+def results(turns):
+    """In the order of the calls: Claude Code sends them in the order in which they ended."""
+    blocks = [b for turn in turns if isinstance(turn["content"], list) for b in turn["content"]]
+    returned = {b["tool_use_id"]: b.get("content") for b in blocks if b["type"] == "tool_result"}
+    return ["\n".join(texts(returned.get(b["id"]))) for b in blocks if b["type"] == "tool_use"]
 
 
 def whole(request, reply):

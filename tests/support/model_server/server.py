@@ -53,12 +53,15 @@ class ModelServer(ThreadingHTTPServer):
 
 
 class Handler(BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+
     def handle(self):
         with suppress(ConnectionError):
             super().handle()
 
     def do_GET(self):
-        self.send_json(404, {})
+        # On 426 codex gives up WebSockets at once; on anything else it tries for seconds.
+        self.send_json(426 if "Upgrade" in self.headers else 404, {})
 
     def do_POST(self):
         sent = self.rfile.read(int(self.headers.get("Content-Length", 0)))
