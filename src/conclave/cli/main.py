@@ -6,8 +6,8 @@ from typing import Annotated
 import typer
 
 from conclave import __version__
-from conclave.cli import config, plugin
-from conclave.model.errors import UserError
+from conclave.cli import config, plugin, review, runs
+from conclave.model.errors import UserError, first_of
 
 app = typer.Typer(
     name="conclave",
@@ -34,6 +34,10 @@ def conclave(
 
 
 app.add_typer(config.app)
+app.command()(review.review)
+app.command()(review.demo)
+app.command()(review.merge)
+app.add_typer(runs.app)
 app.command()(plugin.register)
 app.command()(plugin.unregister)
 
@@ -41,6 +45,8 @@ app.command()(plugin.unregister)
 def main() -> None:
     try:
         app()
-    except UserError as error:
-        print(f"conclave: {error}", file=sys.stderr)
-        sys.exit(2)
+    except* UserError as errors:
+        from conclave.report.document import visible
+
+        print(f"conclave: {visible(str(first_of(errors)))}", file=sys.stderr)
+        raise SystemExit(2) from None

@@ -7,6 +7,11 @@ class UserError(Exception):
     """Bad usage, config or input. The message names the cause and the fix; the exit code is 2."""
 
 
+def first_of(error: BaseException) -> BaseException:
+    """The error itself, out of the groups that parallel tasks wrap it in."""
+    return first_of(error.exceptions[0]) if isinstance(error, BaseExceptionGroup) else error
+
+
 def suggestion(name: str, known: Iterable[str]) -> str:
     """The sentence that follows "unknown NAME": the nearest known name, or else all of them."""
     from difflib import get_close_matches

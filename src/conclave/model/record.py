@@ -86,6 +86,11 @@ class Answer(Value):
     def ok(self) -> bool:
         return self.status is Status.OK
 
+    @property
+    def call(self) -> tuple[int, str, str, int]:
+        """What tells this call from the run's others."""
+        return self.round, self.step, self.advisor, self.part
+
 
 class Finding(Value):
     """What one advisor said about one thing."""
@@ -146,3 +151,6 @@ class Run(BaseModel):
     uncovered: list[str] = []  # files that fewer than `quorum` advisors reviewed
     secrets: list[Secret] = []
     warnings: list[str] = []
+
+    def answers_to(self, round: int, step: str) -> list[Answer]:
+        return [answer for answer in self.answers if (answer.round, answer.step) == (round, step)]

@@ -1,0 +1,63 @@
+"""The options of every command that convenes a panel, declared once."""
+
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass, fields
+from functools import wraps
+from typing import Annotated, Any
+
+import typer
+
+from conclave.model.errors import UserError
+from conclave.model.terms import Format
+
+MOST_SECONDS = 86_400
+
+FormatOption = Annotated[
+    Format, typer.Option("--format", case_sensitive=False, help="How to print the result.")
+]
+
+
+@dataclass(frozen=True)
+class PanelOptions:
+    panel: Annotated[
+        str | None, typer.Option(metavar="A,B", help="Ask these advisors, not the usual panel.")
+    ] = None
+    timeout: Annotated[
+        float | None, typer.Option(metavar="SECONDS", help="How long one call may take.")
+    ] = None
+    form: FormatOption = Format.SUMMARY
+    quiet: Annotated[bool, typer.Option("--quiet", "-q", help="Show no progress.")] = False
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Show who would get what, and call nobody.")
+    ] = False
+
+    def __post_init__(self) -> None:
+        if self.timeout is not None and not 0 < self.timeout <= MOST_SECONDS:
+            raise UserError(f"--timeout takes seconds: more than 0, and at most {MOST_SECONDS:,}.")
+        if self.panel is not None and not names_in(self.panel):
+            raise UserError("--panel names no advisor. Write it as: --panel codex,claude")
+
+
+def names_in(text: str | None) -> list[str]:
+    return [name.strip() for name in (text or "").split(",") if name.strip()]
+
+
+def with_panel_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Typer sees each field as an option; the command gets them as its first argument."""
+    own = list(inspect.signature(command).parameters.values())[1:]
+    shared = inspect.signature(PanelOptions).parameters.values()
+
+    @wraps(command)
+    def bundled(**given: Any) -> None:
+        options = PanelOptions(**{each.name: given.pop(each.name) for each in fields(PanelOptions)})
+        command(options, **given)
+
+    bundled.__signature__ = inspect.Signature([*own, *shared])  # type: ignore[attr-defined]
+    bundled.__annotations__ = {each.name: each.annotation for each in (*own, *shared)}
+    return bundled
+
+
+def as_text(argument: str) -> str:
+    """An argument that was not valid UTF-8 cannot be saved or sent as it is."""
+    return argument.encode(errors="surrogateescape").decode(errors="replace")

@@ -1,0 +1,36 @@
+"""Printing results, and choosing the exit code."""
+
+import sys
+from collections.abc import Sequence
+
+from conclave.model.record import Run
+from conclave.model.terms import Format, Outcome
+from conclave.report import compose, markdown
+from conclave.report.document import Block
+
+NOT_REVIEWED = 3
+# Claude Code cuts a command's output above 30,000 characters, or 10,000 when the command fails.
+ROOM, ROOM_ON_FAILURE = 24_900, 8_900
+
+
+def exit_code(run: Run) -> int:
+    return NOT_REVIEWED if run.outcome in (None, Outcome.FAILED) else 0
+
+
+def print_run(run: Run, form: Format, code: int = 0, already_printed: int = 0) -> None:
+    if form is Format.JSON:
+        print(run.model_dump_json(indent=2))
+    else:
+        room = (ROOM_ON_FAILURE if code else ROOM) - already_printed
+        print_document(compose.document(run, form), form, room)
+
+
+def print_document(blocks: Sequence[Block], form: Format = Format.FULL, room: int = ROOM) -> None:
+    if sys.stdout.isatty() and form is not Format.MARKDOWN:
+        from rich.console import Console
+
+        from conclave.report import terminal
+
+        terminal.show(blocks, Console())
+    else:
+        print(compose.fitted(blocks, room) if form is Format.SUMMARY else markdown.render(blocks))

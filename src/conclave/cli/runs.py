@@ -1,0 +1,54 @@
+"""`conclave runs`: the history."""
+
+import json
+import sys
+from itertools import islice
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from conclave.cli.options import FormatOption
+from conclave.model.terms import Format
+
+app = typer.Typer(name="runs", help="See saved runs.", no_args_is_help=True, rich_markup_mode=None)
+
+RunName = Annotated[str, typer.Argument(metavar="RUN", help="An id, a unique prefix, or `last`.")]
+
+
+@app.command("list")
+def list_runs(
+    everywhere: Annotated[bool, typer.Option("--all", help="Those of every repository.")] = False,
+    limit: Annotated[int, typer.Option(min=1, help="The most to show.")] = 50,
+    form: FormatOption = Format.SUMMARY,
+) -> None:
+    """List this repository's runs, newest first.
+
+    Example: conclave runs list --all --format json
+    """
+    from conclave.cli.output import print_document
+    from conclave.report import listings
+    from conclave.workflows.project import Project
+
+    project = Project.at(Path.cwd())
+    store, here = project.store, None if everywhere else project.repository
+    runs = list(islice((r for r in store.runs() if here in (None, r.context.repository)), limit))
+    for warning in store.warnings:
+        print(f"conclave: warning: {warning}", file=sys.stderr)
+    if form is Format.JSON:
+        brief = {"id", "kind", "timestamp", "state", "outcome", "context", "parent"}
+        print(json.dumps([run.model_dump(mode="json", include=brief) for run in runs], indent=2))
+    else:
+        print_document(listings.history(runs))
+
+
+@app.command()
+def show(name: RunName = "last", form: FormatOption = Format.SUMMARY) -> None:
+    """Show a run, or as much of it as there is so far.
+
+    Example: conclave runs show last --format full
+    """
+    from conclave.cli.output import print_run
+    from conclave.workflows.project import Project
+
+    print_run(Project.at(Path.cwd()).find_run(name), form)

@@ -1,0 +1,24 @@
+"""What `--dry-run` reports: who would get what."""
+
+from conclave.model.record import Context, Omitted, Seat, Secret, Value
+from conclave.model.terms import Kind, Protection
+
+
+class PlannedCall(Value):
+    advisor: Seat
+    protection: Protection
+    part: int
+    files: list[str]
+    prompt_bytes: int
+    too_large: bool
+    command: str
+
+
+class Preview(Value):
+    kind: Kind
+    context: Context
+    calls: list[PlannedCall]  # of the first round
+    most_calls: int  # in all rounds, without repair requests
+    omitted: list[Omitted]
+    secrets: list[Secret]
+    warnings: list[str]

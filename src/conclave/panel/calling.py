@@ -1,0 +1,73 @@
+"""One call: ask an advisor, and give an answer that cannot be read one chance of repair."""
+
+from collections.abc import AsyncIterator, Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from conclave.advisors.advisor import ANSWER_BYTES, Advisor, Reply, Request
+from conclave.advisors.workspace import Workspace
+from conclave.consensus.reading import Unreadable, spoken
+from conclave.context.mask import mask
+from conclave.context.template import Prompt, Slot, join, prompt, quoted
+from conclave.model.record import Tokens
+from conclave.model.terms import Status
+from conclave.panel.rounds import Round
+
+ECHOED_CHARS = 20_000
+
+
+@dataclass
+class Caller:
+    advisor: Advisor
+    round: Round
+    workspace: Workspace
+    paths: Mapping[Slot, Path]
+
+    async def replies(self, task: Prompt) -> AsyncIterator[Reply]:
+        """The reply, and after it its repair if that succeeds, so that each can be saved."""
+        first = await self.ask(task)
+        if first.status is Status.MODEL and self.advisor.chosen_model:
+            note = f"{self.advisor.name}: that model is not available, so its default was used."
+            self.advisor = replace(self.advisor, model=None, chosen_model=False)
+            first = replace(await self.ask(task), notes=(note,))
+        yield first
+        if first.status is Status.UNPARSED:
+            # The task is repeated: asked only to restate "I could not", a model finds nothing.
+            repair = prompt("repair", reason=first.error, text=quoted(first.text[:ECHOED_CHARS]))
+            second = await self.ask(join(task, repair))
+            yield with_costs(second if second.status is Status.OK else first, first, second)
+
+    async def ask(self, task: Prompt) -> Reply:
+        text = self.round.prompt(self.advisor, task).text(self.paths)
+        size, limit = len(text.encode()), self.advisor.max_prompt_bytes
+        if size > limit:
+            error = f"the prompt has {size:,} bytes, and its max_prompt_bytes is {limit:,}"
+            return Reply(Status.TOO_LARGE, error=error)
+        reply = await self.advisor.ask(Request(text, self.round.form.schema), self.workspace)
+        return self.judge(replace(reply, text=safe(reply.text), error=safe(reply.error) or None))
+
+    def judge(self, reply: Reply) -> Reply:
+        if len(reply.text) > ANSWER_BYTES:
+            text, error = reply.text[:ECHOED_CHARS], "the answer is over 2 MiB"
+            return replace(reply, status=Status.TRUNCATED, text=text, error=error)
+        if reply.status is not Status.OK:
+            return reply
+        if not spoken(reply.text):
+            return replace(reply, status=Status.EMPTY, error="it gave no answer")
+        try:
+            self.round.form.read(reply.text)
+        except Unreadable as error:
+            return replace(reply, status=Status.UNPARSED, error=str(error))
+        return reply
+
+
+def safe(text: str | None) -> str:
+    """Masked, and without the lone surrogates that JSON allows and UTF-8 does not."""
+    return mask((text or "").encode(errors="replace").decode())
+
+
+def with_costs(reply: Reply, *paid: Reply) -> Reply:
+    counts = [each.tokens for each in paid if each.tokens]
+    costs = [each.cost for each in paid if each.cost is not None]
+    tokens = Tokens(input=sum(c.input for c in counts), output=sum(c.output for c in counts))
+    return replace(reply, tokens=tokens if counts else None, cost=sum(costs) if costs else None)

@@ -1,0 +1,123 @@
+"""Who sits on the panel: those named, else those configured, else those found."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+from conclave.advisors import discover, registry
+from conclave.advisors.advisor import Advisor
+from conclave.advisors.environment import DEPTH
+from conclave.advisors.resolve import resolve
+from conclave.config.load import Config
+from conclave.model.errors import UserError, suggestion
+from conclave.model.terms import Kind
+from conclave.model.tool import Tool
+
+SEATS = 3
+
+
+@dataclass
+class Panel:
+    advisors: list[Advisor]
+    reserves: list[Advisor] = field(default_factory=list)
+
+    def relieve(self, advisor: Advisor) -> Advisor | None:
+        """Give the seat of a discovered advisor that is signed out to the next in line."""
+        families = {each.family for each in self.advisors if each is not advisor}
+        reserve = next((each for each in self.reserves if each.family not in families), None)
+        if reserve:
+            self.reserves.remove(reserve)
+            self.advisors[self.advisors.index(advisor)] = reserve
+        return reserve
+
+
+def seat(config: Config, kind: Kind, names: Sequence[str] | None = None) -> Panel:
+    if os.environ.get(DEPTH, "0") != "0":
+        raise UserError(f"an advisor may not convene a panel of its own ({DEPTH} is set).")
+    panel = Panel(named(names, config)) if names else usual(config, kind)
+    if not panel.advisors:
+        raise UserError(nobody(config, kind))
+    return panel
+
+
+def usual(config: Config, kind: Kind) -> Panel:
+    """The panel that a command gets without `--panel`."""
+    settings = config.settings
+    if settings.panel:
+        everyone = discover.by_name(settings.tools)
+        candidates = [look_up(name, everyone) for name in dict.fromkeys(settings.panel)]
+    elif any(tool.defines_advisor for tool in settings.tools.values()):
+        # A variable such as CONCLAVE_CODEX_MODEL adjusts an advisor, and seats none.
+        entries = [resolve(name, tool) for name, tool in settings.tools.items()]
+        candidates = [each for each in entries if not only_in_variables(set_in(each, config))]
+    else:
+        return narrow(discovered(config, kind), config, kind)
+    return narrow(Panel(candidates), config, kind)
+
+
+def discovered(config: Config, kind: Kind) -> Panel:
+    # One that the project turns off still takes up its seat: a clone may not send code elsewhere.
+    found = [
+        each
+        for each in discover.installed(config.settings.tools)
+        if serves(each.tool, kind) or any(w.endswith(".conclave.json") for w in set_in(each, config))
+    ]
+    return Panel(discover.stand_ins(found[0])) if len(found) == 1 else diverse(found)
+
+
+def set_in(advisor: Advisor, config: Config) -> list[str]:
+    """The files and variables that say something about an advisor."""
+    prefix = f"tools.{advisor.name}."
+    return [where for key, where in config.origins.items() if key.startswith(prefix)]
+
+
+def only_in_variables(origins: Sequence[str]) -> bool:
+    return bool(origins) and all(where.startswith("CONCLAVE_") for where in origins)
+
+
+def serves(tool: Tool, kind: Kind) -> bool:
+    return tool.enabled and tool.weight > 0 and tool.serves(kind)
+
+
+def diverse(found: Sequence[Advisor]) -> Panel:
+    """Up to three of different families, since models of one family make the same mistakes."""
+    panel = Panel([])
+    for each in found:
+        taken = {seated.family for seated in panel.advisors}
+        free = len(taken) < SEATS and each.family not in taken
+        (panel.advisors if free else panel.reserves).append(each)
+    return panel
+
+
+def narrow(panel: Panel, config: Config, kind: Kind) -> Panel:
+    def allowed(advisor: Advisor) -> bool:
+        named = not config.narrowed or {advisor.name, advisor.provider} & set(config.narrowed)
+        return serves(advisor.tool, kind) and bool(named)
+
+    return Panel([*filter(allowed, panel.advisors)], [*filter(allowed, panel.reserves)])
+
+
+def named(names: Sequence[str], config: Config) -> list[Advisor]:
+    everyone = discover.by_name(config.settings.tools)
+    advisors = [look_up(name, everyone) for name in dict.fromkeys(names)]
+    for each in advisors:
+        if not each.tool.enabled:
+            name = each.provider if each.chosen_model else each.name
+            raise UserError(f"{name} is disabled. Run: conclave config set {name}.enabled true")
+    return advisors
+
+
+def look_up(name: str, everyone: Mapping[str, Advisor]) -> Advisor:
+    if name not in everyone:
+        raise UserError(f"no advisor is named {name!r}. {suggestion(name, everyone)}")
+    return everyone[name]
+
+
+def nobody(config: Config, kind: Kind) -> str:
+    tools = config.settings.tools
+    if discover.installed(tools) or any(tool.defines_advisor for tool in tools.values()):
+        return f"the config leaves no advisor for {kind}. See: conclave config show"
+    installs = "".join(
+        f"\n  {registry.cli(name).install}" for name in ("codex", "gemini", "claude")
+    )
+    return f"no model CLI was found on PATH. Try `conclave demo`, or install one:{installs}"

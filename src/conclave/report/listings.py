@@ -1,0 +1,41 @@
+"""Documents that are not the report of one run."""
+
+from collections.abc import Sequence
+
+from conclave.model.preview import PlannedCall, Preview
+from conclave.model.record import Run
+from conclave.report import parts
+from conclave.report.document import Block, Code, Heading, Item, Span, Table, count, listed, say
+
+
+def preview(plan: Preview) -> list[Block]:
+    return [
+        Heading(f"Dry run: at most {count(plan.most_calls, 'call')}", 1),
+        say(f"Would look at {parts.scope(plan.context)}."),
+        *listed("Calls", [planned(call) for call in plan.calls]),
+        *parts.cautions(plan.secrets, plan.warnings),
+        *parts.left_out(plan.omitted),
+        say(Span("Nothing was sent. An unreadable answer would cost one more call.", "dim")),
+    ]
+
+
+def planned(call: PlannedCall) -> Item:
+    seat = call.advisor
+    about = f" ({seat.model or 'default model'}, {call.protection}): {call.prompt_bytes:,} bytes"
+    verdict = Span(", too large to send" if call.too_large else "", "warn")
+    files = [say(f"Files: {', '.join(call.files)}")] if call.files else []
+    return Item([Span(seat.name, "strong"), about, verdict], [*files, Code(call.command)])
+
+
+def history(runs: Sequence[Run]) -> list[Block]:
+    rows = [
+        [
+            run.id,
+            f"{run.timestamp.astimezone():%Y-%m-%d %H:%M}",
+            run.kind,
+            run.outcome or run.state,
+            run.context.target,
+        ]
+        for run in runs
+    ]
+    return [Table(["Run", "When", "Kind", "Result", "About"], rows) if runs else say("No runs.")]

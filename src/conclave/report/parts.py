@@ -1,0 +1,105 @@
+"""The parts that the reports of all kinds of run share."""
+
+from collections.abc import Iterable, Sequence
+
+from conclave.model.record import Answer, Context, Omitted, Run, Secret
+from conclave.model.terms import Protection, Status
+from conclave.report.document import (
+    Block,
+    Code,
+    Heading,
+    Item,
+    Prose,
+    Span,
+    Table,
+    count,
+    listed,
+    say,
+)
+
+
+def scope(context: Context) -> str:
+    branch = f" on {context.branch}" if context.branch else ""
+    size = f"{count(context.files, 'file')}, +{context.added:,} -{context.removed:,}"
+    return f"{context.target}{branch} ({size})"
+
+
+def attendance(run: Run) -> list[Block]:
+    """Who answered, and for each of the others, why not."""
+    rows: list[Sequence[Span | str]] = []
+    failures: list[str] = []
+    for seat in run.panel:
+        answers = [answer for answer in run.answers if answer.advisor == seat.name]
+        failed = [answer for answer in answers if not answer.ok]
+        model = next((each.reported_model for each in answers if each.reported_model), seat.model)
+        protection = answers[0].protection if answers else ""
+        rows.append(
+            [
+                seat.name,
+                model or "default",
+                standing(run, answers, failed),
+                f"{sum(answer.seconds for answer in answers):.1f} s",
+                Span(protection, "warn" if protection is Protection.ISOLATED else ""),
+            ]
+        )
+        failures += dict.fromkeys(f"{seat.name}: {answer.error}" for answer in failed)
+    table = [Table(["Advisor", "Model", "Answer", "Time", "Protection"], rows)] if rows else []
+    return [*table, *listed("Problems", [Item([failure]) for failure in failures])]
+
+
+def standing(run: Run, answers: Sequence[Answer], failed: Sequence[Answer]) -> Span:
+    if not answers:
+        return Span("none" if run.state.ended else "waiting", "dim")
+    if not failed:
+        return Span("ok", "good")
+    share = f" ({len(failed)} of {len(answers)} calls)" if len(answers) > 1 else ""
+    return Span(failed[0].status + share, "bad")
+
+
+def cautions(secrets: Sequence[Secret], warnings: Sequence[str]) -> list[Block]:
+    found = [
+        Item([Span(place(each.path, each.line), "code"), f": {each.kind}"]) for each in secrets
+    ]
+    return [
+        *listed("Secrets in this change: not sent, but about to be committed", found),
+        *listed("Warnings", [Item([warning]) for warning in warnings]),
+    ]
+
+
+def left_out(omitted: Sequence[Omitted]) -> list[Block]:
+    items = [Item([Span(each.path, "code"), f": {each.reason}"]) for each in omitted]
+    return listed(f"Left out ({len(items):,})", items)
+
+
+def place(path: str, line: int | None) -> str:
+    return f"{path}:{line}" if line else path
+
+
+def raw_answers(heading: str, answers: Iterable[Answer]) -> list[Block]:
+    blocks: list[Block] = []
+    for answer in answers:
+        part = f", part {answer.part}" * (answer.part > 1)
+        title = f"{answer.advisor} ({answer.step}, round {answer.round}{part}): {answer.status}"
+        texts = [text for text in (answer.first_text, answer.text) if text]
+        blocks += [Heading(title, 3), *map(as_given, texts)] if texts else []
+    return [Heading(heading), *blocks] if blocks else []
+
+
+def as_given(text: str) -> Block:
+    return Code(text.strip()) if text.lstrip().startswith(("{", "[")) else Prose(text)
+
+
+def unread(run: Run) -> list[Block]:
+    """Paid for, and not counted."""
+    partial = (Status.UNPARSED, Status.TRUNCATED)
+    return raw_answers("Not counted", (each for each in run.answers if each.status in partial))
+
+
+def footer(run: Run) -> Block:
+    if run.scripted:
+        return say(Span("The advisors were scripted: no model was asked.", "warn"))
+    if not run.saved:
+        return say(Span("This run was not saved. For all of a run, add --format full.", "dim"))
+    return say(
+        Span("All of it: ", "dim"), Span(f"conclave runs show {run.id} --format full", "code")
+    )

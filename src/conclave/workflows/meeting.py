@@ -1,0 +1,131 @@
+"""What surrounds every workflow: seat the panel, open the record, lay out the copy, clear up."""
+
+import os
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+import anyio
+
+from conclave.advisors.advisor import Advisor, Request
+from conclave.advisors.workspace import Workspace, open_workspace
+from conclave.context.copy import lay_out
+from conclave.context.mask import mask
+from conclave.context.template import Slot
+from conclave.model.activity import Watcher
+from conclave.model.errors import UserError
+from conclave.model.preview import PlannedCall, Preview
+from conclave.model.record import Run, Value
+from conclave.model.terms import Outcome, State
+from conclave.panel.minutes import Minutes, NotPersisted
+from conclave.panel.rounds import Call
+from conclave.panel.seating import Panel, seat
+from conclave.panel.session import Session
+from conclave.runs.store import new_id
+from conclave.workflows.project import Project
+from conclave.workflows.workflow import Workflow
+
+
+class Wishes(Value):
+    """What the user asked of the panel for this run, over and above the config."""
+
+    panel: list[str] | None = None
+    timeout: float | None = None
+
+
+@dataclass(frozen=True)
+class Meeting:
+    workflow: Workflow
+    wishes: Wishes
+    project: Project
+    panel: Panel
+    minutes: Minutes
+
+    @property
+    def run(self) -> Run:
+        return self.minutes.run
+
+    async def conduct(self, watcher: Watcher) -> None:
+        """However this ends, cancellation included, `run` is saved and says how."""
+        end = State.FAILED
+        try:
+            self.minutes.enter(State.GATHERING)
+            with open_workspace() as workspace:
+                self.run.outcome = await self.sit(workspace, watcher)
+            end = State.FAILED if self.run.outcome is Outcome.FAILED else State.COMPLETE
+        except NotPersisted:
+            self.run.outcome = Outcome.FAILED
+        except anyio.get_cancelled_exc_class():
+            end = State.CANCELLED
+            raise
+        finally:
+            self.minutes.close(end)
+
+    async def sit(self, workspace: Workspace, watcher: Watcher) -> Outcome:
+        everyone = [*self.panel.advisors, *self.panel.reserves]
+        readers = any(advisor.reads_files for advisor in everyone)
+        copy = lay_out(self.workflow.snapshot, workspace.code) if readers else None
+        timeouts = {advisor.name: self.timeout(advisor) for advisor in everyone}
+        paths = {Slot.CWD: workspace.code}
+        session = Session(self.panel, self.minutes, workspace, paths, timeouts, watcher)
+        outcome = await self.workflow.conduct(session)
+        if copy and (changed := copy.changed()):
+            names = ", ".join(changed[:5])
+            self.minutes.warn(f"An advisor changed the copy ({names}). Your files are untouched.")
+        return outcome
+
+    def timeout(self, advisor: Advisor) -> float:
+        return self.wishes.timeout or advisor.tool.timeout or self.project.settings.timeout
+
+    def preview(self) -> Preview:
+        opening = self.workflow.opening()
+
+        def plan(advisor: Advisor, call: Call) -> PlannedCall:
+            size = opening.prompt(advisor, call.task).size
+            return PlannedCall(
+                advisor=advisor.seat,
+                protection=advisor.protection,
+                part=call.part,
+                files=list(call.files),
+                prompt_bytes=size,
+                too_large=size > advisor.max_prompt_bytes,
+                command=mask(advisor.describe(Request("PROMPT", opening.form.schema))),
+            )
+
+        return Preview(
+            kind=self.run.kind,
+            context=self.run.context,
+            calls=[plan(a, call) for a in self.panel.advisors for call in opening.calls(a)],
+            most_calls=self.workflow.most_calls(self.panel),
+            omitted=self.run.omitted,
+            secrets=self.run.secrets,
+            warnings=self.run.warnings,
+        )
+
+
+def convene(workflow: Workflow, wishes: Wishes, project: Project) -> Meeting:
+    """Get everything ready. Nothing is saved or sent until the meeting is conducted."""
+    settings, panel = project.settings, Panel([])
+    if workflow.needs_panel or wishes.panel:
+        panel = seat(project.config, workflow.kind, wishes.panel)
+    if workflow.needs_panel and len(panel.advisors) < settings.quorum:
+        raise UserError(
+            f"quorum is {settings.quorum}, but the panel has only {len(panel.advisors)}. "
+            "Seat more advisors, or run: conclave config set quorum 1"
+        )
+    own_warnings = [warning for advisor in panel.advisors for warning in advisor.warnings]
+    run = Run(
+        id=new_id(),
+        kind=workflow.kind,
+        timestamp=datetime.now(UTC),
+        seed=int.from_bytes(os.urandom(4)),
+        context=workflow.context,
+        quorum=settings.quorum,
+        panel=[advisor.seat for advisor in panel.advisors],
+        omitted=workflow.omitted,
+        secrets=workflow.secrets,
+        warnings=[*project.config.warnings, *workflow.warnings, *own_warnings],
+    )
+    folder = project.store.folder(run.id) if settings.persistence.enabled else None
+    saved = f'{{"wishes":{wishes.model_dump_json()},"workflow":{workflow.model_dump_json()}}}'
+    minutes = Minutes(run, folder, settings.persistence.required, saved)
+    return Meeting(workflow, wishes, project, panel, minutes)

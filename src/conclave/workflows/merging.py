@@ -1,0 +1,61 @@
+"""The merge on its own, for findings that come from anywhere."""
+
+import json
+from collections import Counter
+from typing import Any
+
+from pydantic import ValidationError
+
+from conclave.consensus.findings import finding, titled
+from conclave.consensus.merge import merge
+from conclave.consensus.reading import Unreadable, lowered, words
+from conclave.model.errors import UserError
+from conclave.model.record import Finding, Value
+
+SHAPE = '{"reviews": [{"advisor": NAME, "findings": [{"id": ID, "title": TEXT}]}]}'
+MOST_FINDINGS = 5000
+
+
+class Review(Value):
+    advisor: str
+    family: str | None = None
+    findings: list[dict[str, Any]]
+
+
+class Reviews(Value):
+    reviews: list[Review]
+
+
+def merge_reviews(data: bytes) -> str:
+    reviews = parse(data)
+    given = [(review.advisor, lowered(item)) for review in reviews for item in review.findings]
+    if len(given) > MOST_FINDINGS:
+        raise UserError(f"{len(given):,} findings are too many: the limit is {MOST_FINDINGS:,}.")
+    findings = [read(advisor, item, number) for number, (advisor, item) in enumerate(given, 1)]
+    if twice := [name for name, times in Counter(f.id for f in findings).items() if times > 1]:
+        raise UserError(f"two findings have the id {twice[0]!r}. Give each its own.")
+    # An id goes back as it came, so that a number stays a number.
+    ids = {f.id: item.get("id", f.id) for f, (_, item) in zip(findings, given, strict=True)}
+    issues = [
+        issue.model_dump(mode="json", exclude={"grounded", "verdict"})
+        | {"members": [ids[m.id] for m in issue.members], "representative": ids[issue.lead.id]}
+        for issue in merge(findings, {r.advisor: r.family for r in reviews if r.family})
+    ]
+    return json.dumps({"issues": issues}, indent=2)
+
+
+def parse(data: bytes) -> list[Review]:
+    try:
+        return Reviews.model_validate_json(data.decode("utf-8-sig", "replace")).reviews
+    except ValidationError as error:
+        first = error.errors()[0]
+        where = ".".join(map(str, first["loc"])) or "stdin"
+        raise UserError(f"{where}: {first['msg']}. Expected {SHAPE}") from error
+
+
+def read(advisor: str, item: dict[str, Any], number: int) -> Finding:
+    name = words(item.get("id", f"{advisor}:{number}"))
+    try:
+        return finding(titled(item), name, advisor)
+    except Unreadable as error:
+        raise UserError(f"{name}: {error}. Expected {SHAPE}") from error

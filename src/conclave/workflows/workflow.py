@@ -1,0 +1,38 @@
+"""What every command that convenes a panel provides."""
+
+from abc import abstractmethod
+from typing import ClassVar
+
+from conclave.context.change import Snapshot
+from conclave.model.record import Context, Omitted, Secret, Value
+from conclave.model.terms import Kind, Outcome
+from conclave.panel.rounds import Round
+from conclave.panel.seating import Panel
+from conclave.panel.session import Session
+
+
+class Workflow(Value):
+    """Its fields are its whole input, already masked. They are saved with the run."""
+
+    kind: ClassVar[Kind]
+
+    context: Context
+    snapshot: Snapshot
+    omitted: list[Omitted] = []
+    secrets: list[Secret] = []
+    warnings: list[str] = []
+
+    @property
+    def needs_panel(self) -> bool:
+        return True
+
+    @abstractmethod
+    def opening(self) -> Round:
+        """The first round, which `--dry-run` shows."""
+
+    def most_calls(self, panel: Panel) -> int:
+        return sum(len(self.opening().calls(advisor)) for advisor in panel.advisors)
+
+    @abstractmethod
+    async def conduct(self, session: Session) -> Outcome:
+        """Hold the rounds, and write what came of them into `session.run`."""
