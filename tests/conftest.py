@@ -37,3 +37,11 @@ def as_user(user, monkeypatch):
     monkeypatch.setattr(tempfile, "tempdir", None)
     monkeypatch.chdir(user.repo)
     return user
+
+
+@pytest.fixture
+def dev(user):
+    """A user with a change staged."""
+    user.commit({"app.py": "def add(a, b):\n    return a + b\n", "lib.py": "LIMIT = 10\n"})
+    user.stage({"app.py": "def add(a, b):\n    return a - b\n"})
+    return user

@@ -133,3 +133,30 @@ class User:
     def review(self, *args, **options):
         """Run a review and return its record."""
         return self.run("review", "--format", "json", *args, **options).json
+
+
+def statuses(record):
+    return {answer["advisor"]: answer["status"] for answer in record["answers"]}
+
+
+def running(pid):
+    """A zombie that nobody has reaped yet is not running."""
+    state = subprocess.run(["ps", "-o", "stat=", "-p", str(pid)], capture_output=True, check=False)
+    return state.returncode == 0 and not state.stdout.strip().startswith(b"Z")
+
+
+def hanging(pid_file):
+    """A step that ignores SIGTERM, and hangs with a child. Both write their ids to the file."""
+    code = f"""
+import signal, subprocess
+signal.signal(signal.SIGTERM, signal.SIG_IGN)
+child = subprocess.Popen(["sleep", "300"])
+Path({str(pid_file)!r}).write_text(f"{{os.getpid()}} {{child.pid}}\\n")
+time.sleep(300)
+"""
+    return {"python": code}
+
+
+def pids_in(pid_file):
+    eventually(lambda: pid_file.exists() and pid_file.read_text().endswith("\n"))
+    return [int(pid) for pid in pid_file.read_text().split()]

@@ -29,11 +29,11 @@ def run_workflow(workflow: Workflow, project: Project, options: PanelOptions) ->
 
 
 def preview(meeting: Meeting, form: Format) -> NoReturn:
-    from conclave.cli.output import print_document
+    from conclave.cli.output import print_document, print_json
     from conclave.report import listings
 
     if form is Format.JSON:
-        print(meeting.preview().model_dump_json(indent=2))
+        print_json(meeting.preview())
     else:
         print_document(listings.preview(meeting.preview()), form)
     raise typer.Exit

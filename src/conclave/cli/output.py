@@ -3,6 +3,8 @@
 import sys
 from collections.abc import Sequence
 
+from pydantic_core import to_json
+
 from conclave.model.record import Run
 from conclave.model.terms import Format, Outcome
 from conclave.report import compose, markdown
@@ -19,10 +21,14 @@ def exit_code(run: Run) -> int:
 
 def print_run(run: Run, form: Format, code: int = 0, already_printed: int = 0) -> None:
     if form is Format.JSON:
-        print(run.model_dump_json(indent=2))
+        print_json(run)
     else:
         room = (ROOM_ON_FAILURE if code else ROOM) - already_printed
         print_document(compose.document(run, form), form, room)
+
+
+def print_json(value: object) -> None:
+    sys.stdout.buffer.write(to_json(value, indent=2) + b"\n")
 
 
 def print_document(blocks: Sequence[Block], form: Format = Format.FULL, room: int = ROOM) -> None:
@@ -32,5 +38,8 @@ def print_document(blocks: Sequence[Block], form: Format = Format.FULL, room: in
         from conclave.report import terminal
 
         terminal.show(blocks, Console())
+    elif form is Format.SUMMARY:
+        print(compose.fitted(blocks, room))
     else:
-        print(compose.fitted(blocks, room) if form is Format.SUMMARY else markdown.render(blocks))
+        for index, block in enumerate(blocks):  # one at a time, as an answer can have megabytes
+            print("\n" * bool(index), markdown.render([block]), sep="")

@@ -1,6 +1,5 @@
 """`conclave runs`: the history."""
 
-import json
 import sys
 from itertools import islice
 from pathlib import Path
@@ -26,7 +25,7 @@ def list_runs(
 
     Example: conclave runs list --all --format json
     """
-    from conclave.cli.output import print_document
+    from conclave.cli.output import print_document, print_json
     from conclave.report import listings
     from conclave.workflows.project import Project
 
@@ -37,7 +36,7 @@ def list_runs(
         print(f"conclave: warning: {warning}", file=sys.stderr)
     if form is Format.JSON:
         brief = {"id", "kind", "timestamp", "state", "outcome", "context", "parent"}
-        print(json.dumps([run.model_dump(mode="json", include=brief) for run in runs], indent=2))
+        print_json([run.model_dump(include=brief) for run in runs])
     else:
         print_document(listings.history(runs))
 

@@ -88,8 +88,11 @@ def mend(text: str, start: int) -> tuple[Any, int]:
     for token in TOKEN.finditer(text, start, start + MOST_CHARS_TO_MEND):
         depth += (token[0] in "[{") - (token[0] in "]}")
         if depth == 0:
-            with suppress(ValueError, RecursionError):
-                return loads(text[start : token.end()]), token.end()
+            span = text[start : token.end()]
+            # An object that holds its own opening broke off and began again.
+            if span[0] == "[" or span.count(span[: span.find(":") + 1]) == 1:
+                with suppress(ValueError, RecursionError):
+                    return loads(span), token.end()
             break
     return Broken(text[start : start + 300]), start + 1
 
@@ -112,7 +115,8 @@ def items_in(text: str, key: str, needs: str = "title") -> list[Object]:
         if isinstance(value, Broken):
             cut_off |= bool(re.search(rf"\b({key}|{needs})\W?\s*:", value.start, re.I))
         elif (given := list_in(value, key, needs)) is not None:
-            items, cut_off = given or items or [], cut_off and not given
+            items = given or items or []
+            cut_off &= not (given and isinstance(value, dict))  # a retry, after a broken stream
     if cut_off:
         raise Unreadable("its JSON is never closed")
     if items is None:

@@ -30,6 +30,9 @@ class Caller:
             note = f"{self.advisor.name}: that model is not available, so its default was used."
             self.advisor = replace(self.advisor, model=None, chosen_model=False)
             first = replace(await self.ask(task), notes=(note,))
+        elif first.status is Status.MODEL and self.advisor.tool.model:
+            fix = f"Run: conclave config unset {self.advisor.name}.model"
+            first = replace(first, error=f"{first.error} {fix}")
         yield first
         if first.status is Status.UNPARSED:
             # The task is repeated: asked only to restate "I could not", a model finds nothing.

@@ -3,6 +3,8 @@
 import time
 from dataclasses import dataclass, field
 
+from pydantic_core import to_json
+
 from conclave.model.record import Answer, Run
 from conclave.model.terms import State
 from conclave.runs.store import INPUT, RECORD, RunFolder
@@ -17,7 +19,7 @@ class Minutes:
     run: Run
     folder: RunFolder | None  # None when persistence is off
     required: bool
-    input: str
+    input: bytes
     began: float = field(default_factory=time.monotonic)
     problem: str | None = None
 
@@ -63,8 +65,8 @@ class Minutes:
                 self.folder.claim()
             if self.input:
                 self.folder.write(INPUT, self.input)
-                self.input = ""
-            self.folder.write(RECORD, self.run.model_dump_json())
+                self.input = b""
+            self.folder.write(RECORD, to_json(self.run))
         except OSError as error:
             self.run.saved = False
             self.problem = f"The run was not saved in {self.folder.path.parent}: {error.strerror}."

@@ -60,7 +60,8 @@ def discovered(config: Config, kind: Kind) -> Panel:
     found = [
         each
         for each in discover.installed(config.settings.tools)
-        if serves(each.tool, kind) or any(w.endswith(".conclave.json") for w in set_in(each, config))
+        if serves(each.tool, kind)
+        or any(w.endswith(".conclave.json") for w in set_in(each, config))
     ]
     return Panel(discover.stand_ins(found[0])) if len(found) == 1 else diverse(found)
 

@@ -37,7 +37,7 @@ def unfinished(run: Run) -> str:
 
 def fitted(blocks: Sequence[Block], limit: int) -> str:
     """As Markdown of at most `limit` characters. The last block says where to find the rest."""
-    text = markdown.render(blocks)
+    text = markdown.render(map(Room(limit, limit).shrink, blocks))
     *rest, last = blocks
     ending = "\n\n" + markdown.render([say("This is shortened."), last])
     for room in ROOMS:

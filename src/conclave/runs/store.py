@@ -57,10 +57,10 @@ class RunFolder:
             return isinstance(error, BlockingIOError)
         return False
 
-    def write(self, name: str, text: str) -> None:
+    def write(self, name: str, content: bytes) -> None:
         draft = self.path / f"{name}.tmp"
         with open(draft, "wb", opener=lambda path, flags: os.open(path, flags, 0o600)) as file:
-            file.write(text.encode())
+            file.write(content)
         draft.replace(self.path / name)
 
     def load(self) -> Run:

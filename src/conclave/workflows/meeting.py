@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 
 import anyio
+from pydantic_core import to_json
 
 from conclave.advisors.advisor import Advisor, Request
 from conclave.advisors.workspace import Workspace, open_workspace
@@ -126,6 +127,6 @@ def convene(workflow: Workflow, wishes: Wishes, project: Project) -> Meeting:
         warnings=[*project.config.warnings, *workflow.warnings, *own_warnings],
     )
     folder = project.store.folder(run.id) if settings.persistence.enabled else None
-    saved = f'{{"wishes":{wishes.model_dump_json()},"workflow":{workflow.model_dump_json()}}}'
+    saved = to_json({"wishes": wishes, "workflow": workflow})
     minutes = Minutes(run, folder, settings.persistence.required, saved)
     return Meeting(workflow, wishes, project, panel, minutes)
