@@ -6,8 +6,16 @@ from pathlib import Path
 
 from conclave.advisors.advisor import PROMPT_BYTES, Reply, Schema
 from conclave.advisors.process import STREAM_BYTES, Output, Responder
-from conclave.model.terms import Protection
+from conclave.model.terms import Protection, Status
 from conclave.model.tool import Tool
+
+
+class Refusal(Exception):
+    """Raised by `invoke` when the call must not be made. The message says what to do."""
+
+    def __init__(self, message: str, status: Status = Status.FAILED) -> None:
+        super().__init__(message)
+        self.status = status
 
 
 @dataclass(frozen=True, kw_only=True)

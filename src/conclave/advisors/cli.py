@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from conclave.advisors import commandline, environment, process
-from conclave.advisors.adapter import Cli, Invocation, Job
+from conclave.advisors.adapter import Cli, Invocation, Job, Refusal
 from conclave.advisors.advisor import Advisor, Reply, Request
 from conclave.advisors.process import Output
 from conclave.advisors.workspace import Workspace
@@ -47,6 +47,8 @@ class CliAdvisor(Advisor):
         try:
             with workspace.private_folder() as folder:
                 reply = await self.call(self.job(request, folder, workspace.code), workspace)
+        except Refusal as refusal:
+            reply = Reply(refusal.status, error=str(refusal))
         except OSError as error:
             status = Status.TOO_LARGE if error.errno == errno.E2BIG else Status.FAILED
             return Reply(status, error=f"could not start {self.program[0]}: {error.strerror}")
@@ -55,7 +57,10 @@ class CliAdvisor(Advisor):
         return reply
 
     def describe(self, request: Request) -> str:
-        invocation = self.cli.invoke(self.job(request, Path("PRIVATE/work"), Path("COPY")))
+        try:
+            invocation = self.cli.invoke(self.job(request, Path("PRIVATE/work"), Path("COPY")))
+        except Refusal as refusal:
+            return f"nothing: {refusal}"
         line = commandline.show({**self.env, **invocation.env}, self.argv(invocation))
         return f"{line}  # dropped: {' '.join(self.dropped)}" if self.dropped else line
 

@@ -11,6 +11,7 @@ T = TypeVar("T")
 Object = dict[str, Any]
 
 OPENING = re.compile(r"""\{\s*(?:["'/]|\w+\s*:)|\[\s*\{""")
+FIRST_KEY = re.compile(r'\{\s*"\w+"')
 TOKEN = re.compile(r'"(?:[^"\\]++|\\.)*+"|[\[\]{}]', re.S)
 THINKING = re.compile(r"\s*<(think|thinking|thought)>.*?(</\1>|\Z)", re.S)
 EXAMPLE = re.compile(r"<[a-z][^<>]* [^<>]*>")  # how prompts/formats/ writes a blank to fill in
@@ -84,17 +85,18 @@ def mend(text: str, start: int) -> tuple[Any, int]:
     """Read a value with slips in it, such as a trailing comma, provided that it is closed."""
     from json_repair import loads
 
+    # An object that holds its own opening broke off, and began again there.
+    first_key = FIRST_KEY.match(text, start)
+    again = text.find(first_key[0], start + 1) if first_key else -1
+    end = again if again > 0 else len(text)
     depth = 0
-    for token in TOKEN.finditer(text, start, start + MOST_CHARS_TO_MEND):
+    for token in TOKEN.finditer(text, start, min(end, start + MOST_CHARS_TO_MEND)):
         depth += (token[0] in "[{") - (token[0] in "]}")
         if depth == 0:
-            span = text[start : token.end()]
-            # An object that holds its own opening broke off and began again.
-            if span[0] == "[" or span.count(span[: span.find(":") + 1]) == 1:
-                with suppress(ValueError, RecursionError):
-                    return loads(span), token.end()
+            with suppress(ValueError, RecursionError):
+                return loads(text[start : token.end()]), token.end()
             break
-    return Broken(text[start : start + 300]), start + 1
+    return Broken(text[start : start + 300]), max(again, start + 1)
 
 
 def lowered(value: Any) -> Object:

@@ -1,6 +1,6 @@
 """What a review looks at. A run saves these values, so that it can be resumed."""
 
-# ruff: noqa: RUF012 (it cannot see that a Value is a pydantic model, which copies its defaults)
+
 
 from conclave.model.record import Context, Omitted, Secret, Value
 

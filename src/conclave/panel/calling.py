@@ -14,6 +14,7 @@ from conclave.model.terms import Status
 from conclave.panel.rounds import Round
 
 ECHOED_CHARS = 20_000
+FLOOD_CHARS = 500_000  # no model writes this much, so asking again is pointless
 
 
 @dataclass
@@ -34,7 +35,7 @@ class Caller:
             fix = f"Run: conclave config unset {self.advisor.name}.model"
             first = replace(first, error=f"{first.error} {fix}")
         yield first
-        if first.status is Status.UNPARSED:
+        if first.status is Status.UNPARSED and len(first.text) < FLOOD_CHARS:
             # The task is repeated: asked only to restate "I could not", a model finds nothing.
             repair = prompt("repair", reason=first.error, text=quoted(first.text[:ECHOED_CHARS]))
             second = await self.ask(join(task, repair))

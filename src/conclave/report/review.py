@@ -71,7 +71,7 @@ def in_brief(issue: Issue, run: Run) -> Item:
 
 def in_full(issue: Issue, run: Run, brief: bool = False) -> Item:
     lead = issue.lead
-    others = [each for each in issue.members if each != lead]
+    others = [m for m in issue.members if m.title != lead.title or (m != lead and not brief)]
     said = [
         lead.body,
         lead.suggestion and f"Fix: {lead.suggestion}",

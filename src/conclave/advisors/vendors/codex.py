@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 from pathlib import Path
 
-from conclave.advisors.adapter import Cli, Invocation, Job, home, option
+from conclave.advisors.adapter import Cli, Invocation, Job, Refusal, home, option
 from conclave.advisors.advisor import Reply
 from conclave.advisors.failures import failure
 from conclave.advisors.process import Output
@@ -38,11 +38,11 @@ def probe(job: Job) -> Sequence[str] | None:
     return [*profile, "mcp", "list", "--json"] if keeps_config else None
 
 
-def servers(listing: Output) -> list[str] | None:
+def servers(listing: Output) -> list[str]:
     try:
         return [server["name"] for server in json.loads(listing.text)]
-    except (ValueError, LookupError, TypeError):
-        return None
+    except (ValueError, LookupError, TypeError):  # what cannot be listed cannot be switched off
+        raise Refusal(failure(listing.complaint).error or "") from None
 
 
 def config_guards(folder: Path, servers: Sequence[str]) -> list[str]:
@@ -66,11 +66,8 @@ def quoted(text: str) -> str:
 
 def invoke(job: Job) -> Invocation:
     config = ["--ignore-user-config"]
-    if listing := probe(job):
-        names = servers(job.probed) if job.probed else []
-        if names is None:  # Servers that cannot be listed cannot be stopped: report why, and end.
-            return Invocation(listing)
-        config = config_guards(job.folder, names)
+    if probe(job):
+        config = config_guards(job.folder, servers(job.probed) if job.probed else [])
     schema = job.folder.parent / "schema.json"
     effort = job.tool.effort and f"model_reasoning_effort={job.tool.effort}"
     guards = [*GUARDS, *config, *skill_guards(job.prompt)]
