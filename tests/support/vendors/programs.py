@@ -63,6 +63,9 @@ PROGRAMS = {
     "codex": Program(npm, "@openai/codex", "0.177.3"),
     "claude": Program(npm, "@anthropic-ai/claude-code", "2.1.358"),
     "gemini": Program(npm, "@google/gemini-cli", "0.72.0"),
+    "qwen": Program(npm, "@qwen-code/qwen-code", "0.24.4"),
+    "vibe": Program(pypi, "mistral-vibe", "3.0.2"),
+    "opencode": Program(npm, "opencode-ai", "1.19.5"),
 }
 
 
