@@ -14,6 +14,7 @@ from pathlib import Path
 
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "conclave-tests"
 OLDEST_NODE = 22
+OLDEST_PYTHON = (3, 12)  # vibe's
 
 
 class Unavailable(Exception):
@@ -44,7 +45,11 @@ def npm(program):
 
 def pypi(program):
     """Wheels only, so that nothing from the package runs while it is installed."""
-    run(sys.executable, "-m", "venv", program.folder)
+    python = sys.executable
+    if sys.version_info < OLDEST_PYTHON:
+        install(PYTHON)
+        python = PYTHON.folder / "bin/python"
+    run(python, "-m", "venv", program.folder)
     wanted = f"{program.package}=={program.version}"
     run(program.folder / "bin/pip", "install", "--only-binary", ":all:", wanted)
 
@@ -59,6 +64,7 @@ def conda_forge(program):
 
 
 NODE = Program(conda_forge, "nodejs", "22")
+PYTHON = Program(conda_forge, "python", "3.12")
 PROGRAMS = {
     "codex": Program(npm, "@openai/codex", "0.177.3"),
     "claude": Program(npm, "@anthropic-ai/claude-code", "2.1.358"),
