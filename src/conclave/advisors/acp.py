@@ -4,9 +4,11 @@ CLIs that rewrite a prompt on stdin (`@property` becomes a file's name) leave it
 """
 
 import json
+from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
-from conclave.advisors.adapter import Job
+from conclave.advisors.adapter import Invocation, Job, SignInCheck
 from conclave.advisors.advisor import Reply
 from conclave.advisors.failures import failure
 from conclave.advisors.process import Output, Responder, event_in
@@ -37,12 +39,23 @@ def responder(job: Job) -> Responder:
             case {"id": 1, "result": _}:
                 session = {"cwd": str(job.folder), "mcpServers": []}
                 return line(id=NEW_SESSION, method="session/new", params=session).encode()
-            case {"id": 2, "result": {"sessionId": session_id}}:
+            case {"id": 2, "result": {"sessionId": session_id}} if job.prompt:
                 turn = {"sessionId": session_id, "prompt": [{"type": "text", "text": job.prompt}]}
                 return line(id=PROMPT, method="session/prompt", params=turn).encode()
         return None
 
     return respond
+
+
+def sign_in_check(invoke: Callable[[Job], Invocation]) -> SignInCheck:
+    """Start as for a call, and stop at the new session, which needs credentials."""
+
+    def opened(job: Job, output: Output) -> bool | None:
+        if any(each.get("id") == NEW_SESSION and "result" in each for each in output.events()):
+            return True
+        return False if read(output).status is Status.AUTH else None
+
+    return SignInCheck(lambda job: invoke(replace(job, prompt="")), opened)
 
 
 def refusal(request: dict[str, Any]) -> str:

@@ -45,6 +45,14 @@ class Invocation:
     respond: Responder | None = None
 
 
+@dataclass(frozen=True)
+class SignInCheck:
+    """A run that calls no model. `read` says None, never False, when it cannot be sure."""
+
+    invoke: Callable[[Job], Invocation]
+    read: Callable[[Job, Output], bool | None]
+
+
 @dataclass(frozen=True, kw_only=True)
 class Cli:
     program: str
@@ -57,6 +65,7 @@ class Cli:
     probe: Callable[[Job], Sequence[str] | None] = lambda job: None
     install: str = ""
     login: str = ""
+    sign_in: SignInCheck | None = None
     tested: str = ""
     keys: str = ""  # a pattern for the variables that hold this vendor's own keys
     settings_files: Callable[[Mapping[str, str]], Sequence[Path]] = lambda env: ()
@@ -64,6 +73,7 @@ class Cli:
     harmless: Mapping[str, str | None] = field(default_factory=dict)
     alone: Sequence[str] = ()  # the models that make a panel when no other CLI is installed
     reads_files: bool = True
+    reads_beyond_copy: bool = False  # its model can read whatever the user can
     max_prompt_bytes: int = PROMPT_BYTES
     max_output_bytes: int = STREAM_BYTES
 

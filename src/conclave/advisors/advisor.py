@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from conclave.advisors.workspace import Workspace
+from conclave.model.health import Health
 from conclave.model.record import Seat, Tokens
 from conclave.model.terms import Protection, Status
 from conclave.model.tool import Tool
@@ -91,6 +92,10 @@ class Advisor(ABC):
     def describe(self, request: Request) -> str:
         """What `ask` would run or send, with the values of variables hidden."""
 
+    async def health(self, workspace: Workspace) -> Health:
+        """Calls no model and never raises for the advisor's failure. The caller sets a deadline."""
+        return Health()
+
 
 @dataclass(frozen=True, kw_only=True)
 class Unusable(Advisor):
@@ -103,3 +108,6 @@ class Unusable(Advisor):
 
     def describe(self, request: Request) -> str:
         return f"nothing: {self.reason}"
+
+    async def health(self, workspace: Workspace) -> Health:
+        return Health(status=Status.FAILED, problem=self.reason)

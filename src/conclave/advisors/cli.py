@@ -12,13 +12,16 @@ from pathlib import Path
 from conclave.advisors import commandline, environment, process
 from conclave.advisors.adapter import Cli, Invocation, Job, Refusal
 from conclave.advisors.advisor import Advisor, Reply, Request
+from conclave.advisors.failures import failure
 from conclave.advisors.process import Output
 from conclave.advisors.workspace import Workspace
-from conclave.model.terms import Status
+from conclave.model.health import Health
+from conclave.model.terms import Protection, Status
 
 REJECTION = re.compile(
     r"(unknown|unexpected|unrecogni[sz]ed|no such) (option|argument|feature|flag).*", re.I
 )
+VERSION = re.compile(r"\d+(\.\d+)+")
 KEPT_OF_A_FLOOD = 64 * 2**10
 
 
@@ -39,11 +42,15 @@ class CliAdvisor(Advisor):
         found = shutil.which(self.program[0], path=self.search_path)
         return found and str(Path(found).absolute())
 
+    @property
+    def not_found(self) -> str:
+        where = "" if os.sep in self.program[0] else f" on PATH ({self.search_path})"
+        return f"{self.program[0]} was not found{where}."
+
     async def ask(self, request: Request, workspace: Workspace) -> Reply:
         if not self.executable:
             install = f" Run: {self.cli.install}" if self.cli.install else ""
-            where = "" if os.sep in self.program[0] else f" on PATH ({self.search_path})"
-            return Reply(Status.MISSING, error=f"{self.program[0]} was not found{where}.{install}")
+            return Reply(Status.MISSING, error=self.not_found + install)
         try:
             with workspace.private_folder() as folder:
                 reply = await self.call(self.job(request, folder, workspace.code), workspace)
@@ -63,6 +70,39 @@ class CliAdvisor(Advisor):
             return f"nothing: {refusal}"
         line = commandline.show({**self.env, **invocation.env}, self.argv(invocation))
         return f"{line}  # dropped: {' '.join(self.dropped)}" if self.dropped else line
+
+    async def health(self, workspace: Workspace) -> Health:
+        try:
+            with workspace.private_folder() as folder:
+                found = await self.examine(self.job(Request(""), folder, workspace.code), workspace)
+        except Refusal as refusal:
+            found = Health(status=refusal.status, problem=str(refusal))
+        except OSError as error:
+            problem = f"could not start {self.program[0]}: {error.strerror}"
+            found = Health(status=Status.FAILED, problem=problem)
+        roams = self.cli.reads_beyond_copy or self.protection is Protection.ISOLATED
+        facts = {"tested": self.cli.tested or None, "reads_beyond_copy": roams}
+        return found.model_copy(update=facts)
+
+    async def examine(self, job: Job, workspace: Workspace) -> Health:
+        install, login = self.cli.install or None, self.cli.login or None
+        if not self.executable:
+            return Health(status=Status.MISSING, problem=self.not_found, fix=install)
+        if not self.cli.program:  # the user's own, which might take any run for a question
+            return Health()
+        job = await self.probed(job, workspace)
+        self.cli.invoke(job)  # for its refusal, if it has one
+        output = await self.run(Invocation(["--version"]), job, workspace)
+        if output.code:
+            problem = f"{self.program[0]} --version failed: {failure(output.complaint).error}"
+            return Health(status=Status.FAILED, problem=problem, fix=install)
+        version = match[0] if (match := VERSION.search(output.text)) else None
+        if not (check := self.cli.sign_in):
+            return Health(version=version)
+        signed_in = check.read(job, await self.run(check.invoke(job), job, workspace))
+        found = Health(version=version, signed_in=signed_in)
+        signed_out = {"status": Status.AUTH, "problem": "not signed in.", "fix": login}
+        return found.model_copy(update=signed_out) if signed_in is False else found
 
     def job(self, request: Request, folder: Path, code: Path) -> Job:
         env = environment.inherited() | dict(self.env)
@@ -90,9 +130,14 @@ class CliAdvisor(Advisor):
         comforts = [word for comfort in invocation.comforts for word in comfort]
         return [self.executable or self.program[0], *self.program[1:], *invocation.args, *comforts]
 
+    async def probed(self, job: Job, workspace: Workspace) -> Job:
+        probe = self.cli.probe(job)
+        return (
+            replace(job, probed=await self.run(Invocation(probe), job, workspace)) if probe else job
+        )
+
     async def call(self, job: Job, workspace: Workspace) -> Reply:
-        if probe := self.cli.probe(job):
-            job = replace(job, probed=await self.run(Invocation(probe), job, workspace))
+        job = await self.probed(job, workspace)
         invocation = self.cli.invoke(job)
         while True:
             output = await self.run(invocation, job, workspace)

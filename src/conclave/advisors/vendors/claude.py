@@ -3,10 +3,10 @@
 import json
 from dataclasses import replace
 
-from conclave.advisors.adapter import Cli, Invocation, Job, home, option
+from conclave.advisors.adapter import Cli, Invocation, Job, SignInCheck, home, option
 from conclave.advisors.advisor import Reply
 from conclave.advisors.failures import failure
-from conclave.advisors.process import Output
+from conclave.advisors.process import Output, event_in
 from conclave.model.record import Tokens
 from conclave.model.terms import Protection, Status
 
@@ -70,6 +70,10 @@ CLI = Cli(
     read=read,
     install="npm install -g @anthropic-ai/claude-code",
     login="claude auth login",
+    sign_in=SignInCheck(
+        lambda job: Invocation(["auth", "status"]),
+        lambda job, output: event_in(output.stdout).get("loggedIn"),
+    ),
     tested="2.1.358",
     keys="ANTHROPIC_.*|CLAUDE_.*",
     settings_files=lambda env: [home(env, "CLAUDE_CONFIG_DIR", ".claude") / "settings.json"],

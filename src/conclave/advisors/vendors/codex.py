@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 from pathlib import Path
 
-from conclave.advisors.adapter import Cli, Invocation, Job, Refusal, home, option
+from conclave.advisors.adapter import Cli, Invocation, Job, Refusal, SignInCheck, home, option
 from conclave.advisors.advisor import Reply
 from conclave.advisors.failures import failure
 from conclave.advisors.process import Output
@@ -27,6 +27,8 @@ COMFORTS = [
 ]
 # Settings that choose the model, the provider or where the login is kept.
 OWN_SETUP = re.compile(r"^\W*(model|profile|\w+_base_url|cli_auth_|forced_)", re.M)
+# Settings and flags that may lead to a provider that has no use for codex's own login.
+OWN_PROVIDER = re.compile(r"provider|profile|_base_url|(?<!\S)(-p|--oss)\b")
 PROFILE_FLAGS = ("-p", "--profile")
 HARMLESS_SETTING = r"(model\w*|model_providers\.[\w.-]+|openai_base_url|service_tier)\s*=.*"
 
@@ -94,6 +96,14 @@ def read(output: Output) -> Reply:
     return failure(output.complaint, text=text)
 
 
+def signed_in(job: Job, status: Output) -> bool | None:
+    """`login status` knows only the stored login, and `exec` has other ways in."""
+    if status.code == 0 or job.env.get("CODEX_API_KEY"):
+        return True
+    other_way = OWN_PROVIDER.search(" ".join([job.settings, *job.args]))
+    return False if "Not logged in" in status.stderr and not other_way else None
+
+
 CLI = Cli(
     program="codex",
     package="@openai/codex",
@@ -104,6 +114,8 @@ CLI = Cli(
     probe=probe,
     install="npm install -g @openai/codex",
     login="codex login",
+    sign_in=SignInCheck(lambda job: Invocation(["login", "status"]), signed_in),
+    reads_beyond_copy=True,
     tested="0.177.3",
     keys="OPENAI_API_KEY|CODEX_API_KEY",
     settings_files=lambda env: [home(env, "CODEX_HOME", ".codex") / "config.toml"],

@@ -68,6 +68,7 @@ CLI = Cli(
     read=acp.read,
     install="npm install -g @google/gemini-cli",
     login="gemini",
+    sign_in=acp.sign_in_check(invoke),
     tested="0.72.0",
     keys="GEMINI_API_KEY|GOOGLE_API_KEY",
     settings_files=lambda env: [home(env, "GEMINI_CLI_HOME", "") / ".gemini/settings.json"],
