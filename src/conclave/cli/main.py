@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from conclave import __version__
-from conclave.cli import config, plugin, review, runs
+from conclave.cli import config, plugin, questions, review, runs
 from conclave.model.errors import UserError, first_of
 
 app = typer.Typer(
@@ -35,6 +35,8 @@ def conclave(
 
 app.add_typer(config.app)
 app.command()(review.review)
+app.command()(questions.consult)
+app.command()(questions.ask)
 app.command()(review.demo)
 app.command()(review.merge)
 app.add_typer(runs.app)

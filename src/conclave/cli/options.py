@@ -56,8 +56,3 @@ def with_panel_options(command: Callable[..., None]) -> Callable[..., None]:
     bundled.__signature__ = inspect.Signature([*own, *shared])  # type: ignore[attr-defined]
     bundled.__annotations__ = {each.name: each.annotation for each in (*own, *shared)}
     return bundled
-
-
-def as_text(argument: str) -> str:
-    """An argument that was not valid UTF-8 cannot be saved or sent as it is."""
-    return argument.encode(errors="surrogateescape").decode(errors="replace")

@@ -1,12 +1,12 @@
 """`conclave review`, and the two commands that show its parts: `demo` and `merge`."""
 
-import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from conclave.cli.options import FormatOption, PanelOptions, as_text, with_panel_options
+from conclave.cli.inputs import as_text, piped
+from conclave.cli.options import FormatOption, PanelOptions, with_panel_options
 from conclave.model.errors import UserError
 from conclave.model.terms import Format
 
@@ -69,13 +69,3 @@ def merge() -> None:
     from conclave.workflows.merging import merge_reviews
 
     print(merge_reviews(piped()))
-
-
-def piped() -> bytes:
-    from conclave.context.git import MAX_INPUT_BYTES, check_size
-
-    if sys.stdin is None or sys.stdin.isatty():
-        raise UserError("this reads stdin, and nothing is piped in.")
-    data = sys.stdin.buffer.read(MAX_INPUT_BYTES + 1)
-    check_size(len(data))
-    return data

@@ -128,6 +128,18 @@ def items_in(text: str, key: str, needs: str = "title") -> list[Object]:
     return items
 
 
+def object_in(text: str, *keys: str) -> Object | None:
+    """The last object that has one of `keys`. None when the answer is prose."""
+    text, found = spoken(text), None
+    for value in values_in(text):
+        given = [lowered(value)[key] for key in keys if key in lowered(value)]
+        if given and not EXAMPLE.fullmatch(words(given[0])):
+            found = lowered(value)
+    if found is None and re.match(rf'(```\w*)?\s*{{\s*"({"|".join(keys)})"', text):
+        raise Unreadable("its JSON is never closed")
+    return found
+
+
 def list_in(value: Any, key: str, needs: str) -> list[Object] | None:
     """None unless `value` is such a list, and more than the prompt's example sent back."""
     bare = isinstance(value, list) and any(needs in lowered(each) for each in value)

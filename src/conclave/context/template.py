@@ -9,6 +9,7 @@ from hashlib import sha256
 from pathlib import Path
 
 BUILT_IN = Path(__file__).parents[1] / "prompts"
+HISTORY_FILE = "conclave-conversation.md"  # in the copy, where advisors may read it
 PLACEHOLDER = re.compile(r"(\{\{\s*\w+\s*\}\})")
 
 

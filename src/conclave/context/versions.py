@@ -93,14 +93,15 @@ def _listed(repository: Repository, listing: bytes) -> Version:
     return version
 
 
-def survey(cwd: Path) -> tuple[Context, Snapshot, list[str]]:
+def survey(cwd: Path, named: Collection[str] = ()) -> tuple[Context, Snapshot, list[str]]:
     """The work tree's tracked and unignored files, and any warnings. Outside git there are none."""
     cwd = cwd.resolve()
     repository = find_repository(cwd)
     if not repository:
         return Context(), Snapshot(root=str(cwd)), []
     here = f"{cwd.relative_to(repository.root)}/"
-    return describe(repository), *of_work_tree(repository, untracked=True).snapshot([here])
+    near = [here, *(path.removeprefix(f"{repository.root}/") for path in named)]
+    return describe(repository), *of_work_tree(repository, untracked=True).snapshot(near)
 
 
 def describe(repository: Repository) -> Context:

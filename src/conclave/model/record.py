@@ -128,6 +128,22 @@ class Issue(Value):
         return next(member for member in self.members if member.id == self.representative)
 
 
+class Position(Value):
+    """Where an advisor ends up on a question."""
+
+    advisor: str
+    text: str  # its recommendation when there is a diagnosis, else its whole answer
+    diagnosis: str | None = None
+
+
+class Turn(Value):
+    """An earlier exchange in the conversation that a run continues."""
+
+    question: str
+    advisor: str
+    answer: str
+
+
 class Run(BaseModel):
     model_config = ConfigDict(defer_build=True)
 
@@ -145,12 +161,20 @@ class Run(BaseModel):
     seconds: float = 0
     quorum: int = 1
     panel: list[Seat] = []
+    question: str | None = None
+    turns: list[Turn] = []
     answers: list[Answer] = []
+    positions: list[Position] = []
     issues: list[Issue] = []
     omitted: list[Omitted] = []
     uncovered: list[str] = []  # files that fewer than `quorum` advisors reviewed
     secrets: list[Secret] = []
     warnings: list[str] = []
+
+    @property
+    def heard(self) -> set[str]:
+        """The advisors that gave an `ok` answer."""
+        return {answer.advisor for answer in self.answers if answer.ok}
 
     def answers_to(self, round: int, step: str) -> list[Answer]:
         return [answer for answer in self.answers if (answer.round, answer.step) == (round, step)]

@@ -5,6 +5,8 @@ from enum import StrEnum, auto
 
 class Kind(StrEnum):
     REVIEW = auto()
+    CONSULT = auto()
+    ASK = auto()
 
 
 class State(StrEnum):
@@ -31,6 +33,7 @@ class Outcome(StrEnum):
     INCOMPLETE = auto()
     FINDINGS = auto()
     CLEAN = auto()
+    ANSWERED = auto()
 
 
 class Status(StrEnum):

@@ -11,7 +11,7 @@ from conclave.context.mask import mask
 from conclave.context.template import Prompt, Slot, join, prompt, quoted
 from conclave.model.record import Tokens
 from conclave.model.terms import Status
-from conclave.panel.rounds import Round
+from conclave.panel.rounds import SPARE_BYTES, Round
 
 ECHOED_CHARS = 20_000
 FLOOD_CHARS = 500_000  # no model writes this much, so asking again is pointless
@@ -37,7 +37,9 @@ class Caller:
         yield first
         if first.status is Status.UNPARSED and len(first.text) < FLOOD_CHARS:
             # The task is repeated: asked only to restate "I could not", a model finds nothing.
-            repair = prompt("repair", reason=first.error, text=quoted(first.text[:ECHOED_CHARS]))
+            room = self.round.room(self.advisor) - task.size - SPARE_BYTES
+            echo = first.text.encode()[: max(0, min(ECHOED_CHARS, room))].decode(errors="ignore")
+            repair = prompt("repair", reason=first.error, text=quoted(echo))
             second = await self.ask(join(task, repair))
             yield with_costs(second if second.status is Status.OK else first, first, second)
 

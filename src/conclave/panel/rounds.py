@@ -8,20 +8,29 @@ from conclave.advisors.advisor import Advisor
 from conclave.consensus.reading import Form
 from conclave.context.template import Prompt, join, prompt
 
+SPARE_BYTES = 600  # for the run's own paths, and for the words of a repair request
+
 
 @dataclass(frozen=True)
 class Call:
     task: Prompt
     part: int = 1
     files: Sequence[str] = ()
+    notes: Sequence[str] = ()  # for the user, such as what was left out to fit
 
 
 @dataclass(frozen=True)
 class Round:
     step: str
     form: Form[Any]
-    calls: Callable[[Advisor], Sequence[Call]]
+    plan: Callable[[Advisor, int], Sequence[Call]]  # given the bytes that a task may take
     number: int = 1
+
+    def calls(self, advisor: Advisor) -> Sequence[Call]:
+        return self.plan(advisor, self.room(advisor) - SPARE_BYTES)
+
+    def room(self, advisor: Advisor) -> int:
+        return advisor.max_prompt_bytes - self.prompt(advisor, Prompt()).size
 
     def prompt(self, advisor: Advisor, task: Prompt) -> Prompt:
         # Fixed text comes first, because some CLIs run a prompt that starts with `/` as a command.

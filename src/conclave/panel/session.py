@@ -68,6 +68,7 @@ class Session:
         caller = Caller(advisor, round, self.workspace, self.paths)
         started, timeout = self.minutes.clock, self.timeouts[advisor.name]
         answers: list[Answer] = []
+        self.minutes.warn(*call.notes)
 
         def note(reply: Reply) -> None:
             repaired = answers and answers[0].text != reply.text

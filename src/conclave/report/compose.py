@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 from conclave.model.record import Run
-from conclave.model.terms import Format
-from conclave.report import markdown, parts, review
-from conclave.report.document import Block, Heading, Room, say
+from conclave.model.terms import Format, Kind
+from conclave.report import markdown, parts, questions, review
+from conclave.report.document import Block, Heading, Prose, Room, say
 
 ROOMS = [
     Room(chars, items)
@@ -18,14 +18,18 @@ ROOMS = [
 
 def document(run: Run, form: Format) -> list[Block]:
     concluded = run.outcome is not None
-    title = review.headline(run) if concluded else f"{run.kind.capitalize()} {unfinished(run)}"
+    if run.kind is Kind.ASK and run.positions and form is Format.SUMMARY:
+        answer = Prose(run.positions[0].text, bare=True)
+        return [answer, *parts.cautions([], run.warnings), parts.footer(run)]
+    kind = review if run.kind is Kind.REVIEW else questions
+    title = kind.headline(run) if concluded else f"{run.kind.capitalize()} {unfinished(run)}"
     everything = form is Format.FULL or not concluded
     return [
         Heading(f"Scripted demo. {title}" if run.scripted else title, 1),
-        say(f"Looked at {parts.scope(run.context)}."),
+        Prose(run.question) if run.question else say(f"Looked at {parts.scope(run.context)}."),
         *parts.attendance(run),
         *parts.cautions(run.secrets, run.warnings),
-        *review.body(run, brief=form is Format.SUMMARY),
+        *kind.body(run, brief=form is Format.SUMMARY),
         *(parts.raw_answers("Answers", run.answers) if everything else parts.unread(run)),
         parts.footer(run),
     ]

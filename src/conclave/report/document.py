@@ -38,6 +38,7 @@ class Prose:
     """What a model wrote."""
 
     text: str
+    bare: bool = False  # the whole result, so it needs no marks to set it apart
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from conclave.report.document import Block, Code, Heading, Item, Span, Table, co
 def preview(plan: Preview) -> list[Block]:
     return [
         Heading(f"Dry run: at most {count(plan.most_calls, 'call')}", 1),
-        say(f"Would look at {parts.scope(plan.context)}."),
+        say(f"About: {parts.scope(plan.context)}"),
         *listed("Calls", [planned(call) for call in plan.calls]),
         *parts.cautions(plan.secrets, plan.warnings),
         *parts.left_out(plan.omitted),

@@ -42,6 +42,8 @@ def block(each: Block) -> str:
             return f"{'#' * level} {line([text])}"
         case Paragraph(pieces):
             return re.sub(r"^\s*(?=::)", r"\\", line(pieces))
+        case Prose(text, bare=True):
+            return re.sub(r"(?m)^([^\S\n]*)::", r"\1\\::", visible(text))
         case Prose(text):
             return prefixed("> ", prose(visible(text).strip()))
         case Code(text):

@@ -21,7 +21,11 @@ from conclave.report.document import (
 def scope(context: Context) -> str:
     branch = f" on {context.branch}" if context.branch else ""
     size = f"{count(context.files, 'file')}, +{context.added:,} -{context.removed:,}"
-    return f"{context.target}{branch} ({size})"
+    return f"{context.target}{branch} ({size})" if context.files else context.target
+
+
+def turnout(run: Run) -> str:
+    return f"{len(run.heard)} of {count(len(run.panel), 'advisor')} answered"
 
 
 def attendance(run: Run) -> list[Block]:

@@ -5,7 +5,7 @@ from pathlib import Path
 from conclave.model.record import Issue, Run
 from conclave.model.terms import Outcome, Severity
 from conclave.report.document import Block, Code, Item, Prose, Span, Style, count, listed
-from conclave.report.parts import left_out, place
+from conclave.report.parts import left_out, place, turnout
 
 SEVERITY_STYLES: dict[Severity, Style] = {
     Severity.CRITICAL: "bad",
@@ -16,8 +16,7 @@ SEVERITY_STYLES: dict[Severity, Style] = {
 
 
 def headline(run: Run) -> str:
-    answered = len({answer.advisor for answer in run.answers if answer.ok})
-    who = f"{answered} of {count(len(run.panel), 'advisor')} answered"
+    answered, who = len(run.heard), turnout(run)
     issues = count(len(run.issues), "issue")
     match run.outcome:
         case Outcome.EMPTY:

@@ -11,7 +11,7 @@ from conclave.advisors.advisor import Advisor, Request
 from conclave.advisors.workspace import Workspace, open_workspace
 from conclave.context.copy import lay_out
 from conclave.context.mask import mask
-from conclave.context.template import Slot
+from conclave.context.template import HISTORY_FILE, Slot
 from conclave.model.activity import Watcher
 from conclave.model.errors import UserError
 from conclave.model.preview import PlannedCall, Preview
@@ -66,7 +66,7 @@ class Meeting:
         readers = any(advisor.reads_files for advisor in everyone)
         copy = lay_out(self.workflow.snapshot, workspace.code) if readers else None
         timeouts = {advisor.name: self.timeout(advisor) for advisor in everyone}
-        paths = {Slot.CWD: workspace.code}
+        paths = {Slot.CWD: workspace.code, Slot.HISTORY_FILE: workspace.code / HISTORY_FILE}
         session = Session(self.panel, self.minutes, workspace, paths, timeouts, watcher)
         outcome = await self.workflow.conduct(session)
         if copy and (changed := copy.changed()):
@@ -108,11 +108,6 @@ def convene(workflow: Workflow, wishes: Wishes, project: Project) -> Meeting:
     settings, panel = project.settings, Panel([])
     if workflow.needs_panel or wishes.panel:
         panel = seat(project.config, workflow.kind, wishes.panel)
-    if workflow.needs_panel and len(panel.advisors) < settings.quorum:
-        raise UserError(
-            f"quorum is {settings.quorum}, but the panel has only {len(panel.advisors)}. "
-            "Seat more advisors, or run: conclave config set quorum 1"
-        )
     own_warnings = [warning for advisor in panel.advisors for warning in advisor.warnings]
     run = Run(
         id=new_id(),
@@ -126,6 +121,12 @@ def convene(workflow: Workflow, wishes: Wishes, project: Project) -> Meeting:
         secrets=workflow.secrets,
         warnings=[*project.config.warnings, *workflow.warnings, *own_warnings],
     )
+    workflow.open(run)
+    if workflow.needs_panel and len(panel.advisors) < run.quorum:
+        raise UserError(
+            f"quorum is {run.quorum}, but the panel has only {len(panel.advisors)}. "
+            "Seat more advisors, or run: conclave config set quorum 1"
+        )
     folder = project.store.folder(run.id) if settings.persistence.enabled else None
     saved = to_json({"wishes": wishes, "workflow": workflow})
     minutes = Minutes(run, folder, settings.persistence.required, saved)

@@ -56,17 +56,12 @@ class Review(Workflow):
         return [file.path for file in self.files]
 
     def opening(self) -> Round:
-        return Round("review", REVIEW, lambda _: [Call(self.task(self.files), files=self.paths)])
+        return Round("review", REVIEW, lambda *_: [Call(self.task(self.files), files=self.paths)])
 
     def task(self, files: Sequence[FileChange]) -> Prompt:
         diff = "".join(file.text for file in files)
         return join(
-            fill(
-                self.template,
-                diff=diff,
-                branch=self.context.branch or "HEAD",
-                target_branch=self.context.target_branch or "",
-            ),
+            fill(self.template, diff=diff, **self.branches),
             section("sections/conventions", self.conventions),
             section("sections/goal", self.goal),
             section("sections/context", self.background),

@@ -4,7 +4,7 @@ from abc import abstractmethod
 from typing import ClassVar
 
 from conclave.context.change import Snapshot
-from conclave.model.record import Context, Omitted, Secret, Value
+from conclave.model.record import Context, Omitted, Run, Secret, Value
 from conclave.model.terms import Kind, Outcome
 from conclave.panel.rounds import Round
 from conclave.panel.seating import Panel
@@ -25,6 +25,15 @@ class Workflow(Value):
     @property
     def needs_panel(self) -> bool:
         return True
+
+    @property
+    def branches(self) -> dict[str, str]:
+        """For a user's template."""
+        context = self.context
+        return {"branch": context.branch or "HEAD", "target_branch": context.target_branch or ""}
+
+    def open(self, run: Run) -> None:
+        """Write into a new record what is known before anyone is asked."""
 
     @abstractmethod
     def opening(self) -> Round:

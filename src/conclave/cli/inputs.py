@@ -1,0 +1,48 @@
+"""Text that a command is given: as an argument, on stdin, or after a slash command."""
+
+import re
+import sys
+from typing import Annotated
+
+import typer
+
+from conclave.model.errors import UserError
+
+QuestionArgument = Annotated[str | None, typer.Argument(help="The text, or - to read stdin.")]
+Typed = Annotated[
+    bool, typer.Option("--typed", help="Take the text from the slash command that is running.")
+]
+
+
+def piped() -> bytes:
+    from conclave.context.git import MAX_INPUT_BYTES, check_size
+
+    if sys.stdin is None or sys.stdin.isatty():
+        raise UserError("this reads stdin, and nothing is piped in.")
+    data = sys.stdin.buffer.read(MAX_INPUT_BYTES + 1)
+    check_size(len(data))
+    return data
+
+
+def as_text(argument: str) -> str:
+    """An argument that was not valid UTF-8 cannot be saved or sent as it is."""
+    return argument.encode(errors="surrogateescape").decode(errors="replace")
+
+
+def question_from(argument: str | None, must_be_typed: bool) -> str:
+    if argument == "-":
+        return piped().decode("utf-8-sig", "replace").removesuffix("\n")
+    if argument is not None:
+        return as_text(argument)
+    from conclave.context.transcript import current, typed
+
+    # Claude Code alters `$ARGUMENTS`, and its transcript has the text as it was typed.
+    if (transcript := current()) and (invocation := typed(transcript)):
+        command, text = invocation
+        return re.sub(r"^\s*\S+\s*", "", text) if command == "ask" else text
+    if must_be_typed:
+        raise UserError(
+            "the transcript does not show this slash command. Nothing was sent. In place of "
+            "--typed, give the text on stdin: - <<'CONCLAVE_END'"
+        )
+    return ""

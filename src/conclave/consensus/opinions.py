@@ -1,0 +1,44 @@
+"""Reading a second opinion. Prose is an answer too: it is shown, and not merged."""
+
+from conclave.consensus.findings import finding
+from conclave.consensus.reading import (
+    MOST_ITEMS,
+    TEXT,
+    Form,
+    Object,
+    list_in,
+    list_of,
+    object_in,
+    record_of,
+    spoken,
+    words,
+)
+from conclave.model.record import Answer, Finding, Position
+
+
+def read(text: str) -> Object | None:
+    return object_in(text, "diagnosis", "recommendation", "points")
+
+
+OPINION = Form(
+    "opinion",
+    record_of(diagnosis=TEXT, recommendation=TEXT, points=list_of(title=TEXT, body=TEXT)),
+    read,
+)
+
+
+def position(answer: Answer) -> Position:
+    opinion = read(answer.text)
+    return Position(
+        advisor=answer.advisor,
+        text=spoken(answer.text) if opinion is None else words(opinion.get("recommendation")),
+        diagnosis=None if opinion is None else words(opinion.get("diagnosis")),
+    )
+
+
+def points(answer: Answer) -> list[Finding]:
+    items = (list_in(read(answer.text), "points", "title") or [])[:MOST_ITEMS]
+    return [
+        finding({"title": item.get("body")} | item, f"{answer.advisor}:{number}", answer.advisor)
+        for number, item in enumerate(items, 1)
+    ]
