@@ -75,6 +75,10 @@ def listed(heading: str, items: Sequence[Item]) -> list[Block]:
     return [Heading(heading), Items(items)] if items else []
 
 
+def tabled(heading: str, header: Sequence[str], rows: Sequence[Line]) -> list[Block]:
+    return [Heading(heading), Table(header, rows)] if rows else []
+
+
 def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 

@@ -2,7 +2,7 @@
 
 from conclave.model.record import Issue, Run
 from conclave.model.terms import Outcome
-from conclave.report.document import Block, Heading, Item, Prose, Span, Table, listed
+from conclave.report.document import Block, Heading, Item, Prose, Span, listed, tabled
 from conclave.report.parts import turnout
 
 
@@ -15,11 +15,10 @@ def body(run: Run, brief: bool) -> list[Block]:
     shared = [point(issue) for issue in run.issues if len(issue.supporters) > 1]
     unique = [point(issue) for issue in run.issues if len(issue.supporters) == 1]
     rows = [[p.advisor, p.diagnosis, p.text] for p in run.positions if p.diagnosis is not None]
-    table = Table(["Advisor", "Diagnosis", "Recommendation"], rows)
     return [
         *listed("Shared suggestions", shared),
         *listed("Unique views", unique),
-        *([Heading("Each advisor's recommendation"), table] if rows else []),
+        *tabled("Each advisor's recommendation", ["Advisor", "Diagnosis", "Recommendation"], rows),
         *prose(run),
     ]
 
