@@ -5,7 +5,7 @@ CLIs that rewrite a prompt on stdin (`@property` becomes a file's name) leave it
 
 import json
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 from conclave.advisors.adapter import Invocation, Job, SignInCheck
@@ -15,8 +15,11 @@ from conclave.advisors.process import Output, Responder, event_in
 from conclave.model.record import Tokens
 from conclave.model.terms import Status
 
-INITIALIZE, NEW_SESSION, PROMPT = 1, 2, 3
+INITIALIZE, NEW_SESSION = 1, 2
 AUTH_REQUIRED, NO_SUCH_METHOD = -32000, -32601
+PERMISSION = "session/request_permission"
+CARRY_ON = "That is not allowed here. Carry on without it, and give your answer."
+MOST_TURNS = 4
 
 
 def line(**message: Any) -> str:
@@ -28,23 +31,40 @@ OPENING = line(
 )
 
 
-def responder(job: Job) -> Responder:
-    def respond(heard: bytes) -> bytes | None:
-        message = event_in(heard)
-        if "id" not in message:
-            return b""
-        if "method" in message:
-            return refusal(message).encode()
-        match message:
-            case {"id": 1, "result": _}:
-                session = {"cwd": str(job.folder), "mcpServers": []}
-                return line(id=NEW_SESSION, method="session/new", params=session).encode()
-            case {"id": 2, "result": {"sessionId": session_id}} if job.prompt:
-                turn = {"sessionId": session_id, "prompt": [{"type": "text", "text": job.prompt}]}
-                return line(id=PROMPT, method="session/prompt", params=turn).encode()
-        return None
+@dataclass
+class Conversation:
+    job: Job
+    session: str = ""
+    turns: int = 0
+    stalled: bool = False  # a request was refused, and the model has said nothing since
 
-    return respond
+    def respond(self, heard: bytes) -> bytes | None:
+        match message := event_in(heard):
+            case {"id": _, "method": method}:
+                self.stalled |= method == PERMISSION
+                return refusal(message).encode()
+            case {"id": 1, "result": _}:
+                session = {"cwd": str(self.job.folder), "mcpServers": []}
+                return line(id=NEW_SESSION, method="session/new", params=session).encode()
+            case {"id": 2, "result": {"sessionId": session_id}} if self.job.prompt:
+                self.session = session_id
+                return self.turn(self.job.prompt)
+            case {"result": {"stopReason": "end_turn"}} if self.stalled and self.turns < MOST_TURNS:
+                return self.turn(CARRY_ON)  # qwen ends the turn at a refusal, with no answer
+            case {"id": _}:
+                return None
+            case {"params": {"update": {"sessionUpdate": kind, "content": {"text": text}}}} if text:
+                self.stalled &= kind != "agent_message_chunk"
+        return b""
+
+    def turn(self, text: str) -> bytes:
+        self.turns, self.stalled = self.turns + 1, False
+        turn = {"sessionId": self.session, "prompt": [{"type": "text", "text": text}]}
+        return line(id=NEW_SESSION + self.turns, method="session/prompt", params=turn).encode()
+
+
+def responder(job: Job) -> Responder:
+    return Conversation(job).respond
 
 
 def sign_in_check(invoke: Callable[[Job], Invocation]) -> SignInCheck:
@@ -71,18 +91,22 @@ def refusal(request: dict[str, Any]) -> str:
 
 
 def read(output: Output) -> Reply:
-    text = ""
+    text, result = "", None
+    calls: list[dict[str, int]] = []
     for message in output.events():
         match message:
             case {"params": {"update": {"sessionUpdate": "tool_call" | "tool_call_update"}}}:
                 text = ""  # what came before was talk, not the answer
             case {"params": {"update": {"sessionUpdate": "agent_message_chunk"} as update}}:
                 text += update["content"].get("text", "")
+                calls += filter(None, [update.get("_meta", {}).get("usage")])
+            case {"method": "session/request_permission"}:
+                text = ""
             case {"error": {"code": code} as error}:
                 return failure(complaint(error), 401 if code == AUTH_REQUIRED else code, text)
             case {"result": {"stopReason": _} as result}:
-                return finished(text, result)
-    return failure(output.complaint, text=text)
+                pass
+    return finished(text, result, calls) if result else failure(output.complaint, text=text)
 
 
 def complaint(error: dict[str, Any]) -> str:
@@ -96,8 +120,10 @@ def complaint(error: dict[str, Any]) -> str:
     return json.dumps(error)
 
 
-def finished(text: str, result: dict[str, Any]) -> Reply:
-    reason, usage = result["stopReason"], result.get("usage")
+def finished(text: str, result: dict[str, Any], calls: list[dict[str, int]]) -> Reply:
+    """Usage comes with the result, or else with each call to the model."""
+    reason, usages = result["stopReason"], [result["usage"]] if result.get("usage") else calls
+    sent, received = (sum(u[key] for u in usages) for key in ("inputTokens", "outputTokens"))
     status = {"end_turn": Status.OK, "max_tokens": Status.TRUNCATED}.get(reason, Status.FAILED)
     models = result.get("_meta", {}).get("quota", {}).get("model_usage") or [{}]
     return Reply(
@@ -105,5 +131,5 @@ def finished(text: str, result: dict[str, Any]) -> Reply:
         text,
         error=None if status is Status.OK else f"the turn ended with {reason}",
         model=models[-1].get("model"),
-        tokens=Tokens(input=usage["inputTokens"], output=usage["outputTokens"]) if usage else None,
+        tokens=Tokens(input=sent, output=received) if usages else None,
     )

@@ -22,6 +22,7 @@ class Refusal(Exception):
 class Job:
     """All that an adapter may know about one call."""
 
+    name: str  # the advisor's, for a message that says how to configure it
     prompt: str
     schema: Schema | None
     model: str | None
@@ -41,8 +42,10 @@ class Invocation:
     comforts: Sequence[Sequence[str]] = ()
     env: Mapping[str, str] = field(default_factory=dict)
     files: Mapping[Path, str] = field(default_factory=dict)
+    links: Mapping[Path, Path] = field(default_factory=dict)  # from a private path to a real one
     stdin: str = ""
     respond: Responder | None = None
+    report: Path | None = None  # a file that the program leaves, read into `Output.report`
 
 
 @dataclass(frozen=True)
@@ -72,6 +75,7 @@ class Cli:
     # The user's flags that are kept: a pattern for the flag's value, or None if it takes none.
     harmless: Mapping[str, str | None] = field(default_factory=dict)
     alone: Sequence[str] = ()  # the models that make a panel when no other CLI is installed
+    discoverable: bool = True  # being installed is enough to be seated
     reads_files: bool = True
     reads_beyond_copy: bool = False  # its model can read whatever the user can
     max_prompt_bytes: int = PROMPT_BYTES

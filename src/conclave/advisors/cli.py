@@ -115,6 +115,7 @@ class CliAdvisor(Advisor):
             env = environment.without_foreign_keys(env, self.cli.keys, named_in)
         env |= {"PWD": str(folder), "TMPDIR": str(folder.parent), "CONCLAVE_CODE": str(code)}
         return Job(
+            name=self.name,
             prompt=request.prompt,
             schema=request.schema,
             model=self.model,
@@ -153,7 +154,11 @@ class CliAdvisor(Advisor):
         for path, text in invocation.files.items():
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_text(text, "utf-8")
-        return await process.run(
+        for path, target in invocation.links.items():
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.unlink(missing_ok=True)
+            path.symlink_to(target)
+        output = await process.run(
             self.argv(invocation),
             {**job.env, **invocation.env},
             job.folder,
@@ -162,6 +167,9 @@ class CliAdvisor(Advisor):
             invocation.respond,
             self.cli.max_output_bytes,
         )
+        if invocation.report and invocation.report.is_file():
+            return replace(output, report=invocation.report.read_text("utf-8", errors="replace"))
+        return output
 
     def read(self, output: Output) -> Reply:
         if output.overflowed:
@@ -171,8 +179,8 @@ class CliAdvisor(Advisor):
         try:
             return self.cli.read(output)
         except (LookupError, TypeError, AttributeError, ValueError):
-            error = f"printed something unexpected; conclave was tested with {self.cli.tested}"
-            return Reply(Status.FAILED, output.text, error)
+            tested = self.cli.tested and f"; conclave was tested with {self.cli.tested}"
+            return Reply(Status.FAILED, output.text, f"printed something unexpected{tested}")
 
     async def refuse_version(self, rejection: str, job: Job, workspace: Workspace) -> Reply:
         version = (await self.run(Invocation(["--version"]), job, workspace)).text.strip()

@@ -13,7 +13,8 @@ from conclave.model.tool import Tool
 def installed(tools: Mapping[str, Tool]) -> list[CliAdvisor]:
     """In order of preference. An entry that is named for a provider adjusts it."""
     advisors = (resolve(name, tools.get(name, Tool())) for name in registry.CLIS)
-    return [each for each in advisors if isinstance(each, CliAdvisor) and each.executable]
+    programs = (each for each in advisors if isinstance(each, CliAdvisor))
+    return [each for each in programs if each.cli.discoverable and each.executable]
 
 
 def stand_ins(advisor: Advisor) -> list[Advisor]:

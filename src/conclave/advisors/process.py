@@ -35,6 +35,7 @@ class Output:
     stdout: bytes
     stderr: str
     overflowed: bool = False
+    report: str = ""
 
     @property
     def text(self) -> str:

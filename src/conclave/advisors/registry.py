@@ -10,11 +10,18 @@ if TYPE_CHECKING:
 CLIS = [
     "codex",
     "gemini",
+    "agy",
     "claude",
+    "qwen",
+    "vibe",
+    "opencode",
+    "grok",
+    "copilot",
+    "aichat",
+    "claude-openrouter",
+    "grok-cli",
 ]
 PROVIDERS = [*CLIS, "command"]
-# Programs that can write, and that no adapter guards.
-UNGUARDED = ["agy", "qwen", "vibe", "grok", "opencode", "copilot", "aichat"]
 
 
 def cli(provider: str) -> "Cli":

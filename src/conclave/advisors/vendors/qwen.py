@@ -1,0 +1,55 @@
+"""Alibaba's Qwen Code, over ACP, with three reading tools. Its plan mode is not read-only."""
+
+import json
+
+from conclave.advisors import acp
+from conclave.advisors.adapter import Cli, Invocation, Job, home, option
+from conclave.model.terms import Protection
+
+# Safe mode ignores a list of allowed tools. A tool that a later version adds is missing here,
+# but must ask before it writes, and is refused.
+EXCLUDED = (
+    "agent,skill,tool_search,tool_call,enter_worktree,exit_worktree,web_fetch,run_shell_command,"
+    "write_file,edit,list_agents,get_goal,update_goal,cron_create,cron_delete,cron_list,"
+    "loop_wakeup,read_mcp_resource,record_artifact,report_findings,send_message,task_stop,"
+    "zoom_image,ask_user_question,enter_plan_mode,exit_plan_mode"
+)
+ENV = {
+    "QWEN_CODE_NO_RELAUNCH": "true",
+    "QWEN_CODE_UNATTENDED_RETRY": "false",
+    "QWEN_USAGE_STATISTICS_ENABLED": "false",
+}
+
+
+def invoke(job: Job) -> Invocation:
+    # qwen tries a 429 seven times whatever this says. By default it then starts over ten times.
+    model = {"generationConfig": {"maxRetries": 0}}
+    effort = {"reasoningEffort": job.tool.effort} if job.tool.effort else {}
+    return Invocation(
+        [
+            *("--acp", *job.args, "--safe-mode", "--approval-mode", "default"),
+            *("--exclude-tools", EXCLUDED),
+            *("--include-directories", str(job.code), *option("-m", job.model)),
+        ],
+        env=ENV,
+        files={job.folder / ".qwen/settings.json": json.dumps({"model": model | effort})},
+        stdin=acp.OPENING,
+        respond=acp.responder(job),
+    )
+
+
+CLI = Cli(
+    program="qwen",
+    package="@qwen-code/qwen-code",
+    family="qwen",
+    protection=Protection.TOOLS,
+    invoke=invoke,
+    read=acp.read,
+    install="npm install -g @qwen-code/qwen-code",
+    login="qwen",
+    sign_in=acp.sign_in_check(invoke),
+    tested="0.24.4",
+    keys="(OPENAI|DASHSCOPE|BAILIAN|QWEN)_.*",
+    settings_files=lambda env: [home(env, "QWEN_HOME", ".qwen") / "settings.json"],
+    harmless={"--auth-type": r"[\w-]+", "--openai-base-url": r"\S+"},
+)

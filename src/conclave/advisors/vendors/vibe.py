@@ -1,0 +1,98 @@
+"""Mistral's Vibe, with one reading tool, in a home of its own with no hooks, tools or agents."""
+
+import json
+import tomllib
+from typing import Any
+
+from conclave.advisors.adapter import Cli, Invocation, Job, Refusal, home
+from conclave.advisors.advisor import Reply
+from conclave.advisors.failures import failure
+from conclave.advisors.process import Output
+from conclave.model.record import Tokens
+from conclave.model.terms import Protection, Status
+
+# What is taken over from the user's config: which model answers, and how it is reached.
+OWN_SETUP = ("active_model", "allowed_models", "models", "providers", "enable_system_trust_store")
+OWN_URLS = ("console_base_url", "vibe_base_url")
+SWITCHED_OFF = ("mcp", "connectors", "subagents", "telemetry", "update_checks")
+GUARDS = {f"enable_{name}": False for name in SWITCHED_OFF} | {
+    "bypass_tool_permissions": False,
+    "api_retry_max_elapsed_time": 10,  # else a spent quota takes five minutes to fail
+}
+
+
+def own_setup(job: Job) -> dict[str, Any]:
+    try:
+        config = tomllib.loads(job.settings)
+        models = {"models": json.loads(listed)} if (listed := job.env.get("VIBE_MODELS")) else {}
+    except ValueError as error:
+        raise Refusal(f"cannot read vibe's config.toml or VIBE_MODELS: {error}") from None
+    kept = config.keys() & {*OWN_SETUP, *OWN_URLS}
+    return {key: config[key] for key in kept if f"VIBE_{key.upper()}" not in job.env} | models
+
+
+def chosen(model: str | None, setup: dict[str, Any]) -> dict[str, Any]:
+    """Vibe knows models by alias, and takes its default for an alias that it does not know."""
+    if not model:
+        return {}
+    match setup.get("models"):
+        case {**aliases} if model in aliases:
+            return {"active_model": model}
+        case [*entries]:
+            for entry in entries:
+                if isinstance(entry, dict) and model in (entry.get("alias"), entry.get("name")):
+                    return {"active_model": entry.get("alias", model)}
+    entry = {"name": model, "provider": "mistral", "alias": "conclave"}
+    return {"active_model": "conclave", "models": [entry]}
+
+
+def invoke(job: Job) -> Invocation:
+    private, setup = job.folder.parent / "vibe", own_setup(job)
+    # `--add-dir` would run the hooks and tools that it finds there.
+    tools = {"read_file": {"allowlist": [f"{job.code}/*"]}}
+    settings = setup | chosen(job.model, setup) | GUARDS | {"tools": tools, "home": str(private)}
+    return Invocation(
+        [
+            *(*job.args, "--agent", "ask", "--enabled-tools", "read_file"),
+            *("--workdir", str(job.folder), "--output", "json", "--output-dir", str(private), "-p"),
+        ],
+        env={
+            f"VIBE_{key.upper()}": value
+            if isinstance(value, str)
+            else json.dumps(value, default=str)
+            for key, value in sorted(settings.items())
+        },
+        links={private / ".env": home(job.env, "VIBE_HOME", ".vibe") / ".env"},
+        stdin=job.prompt,
+        report=private / "export.json",
+    )
+
+
+def read(output: Output) -> Reply:
+    if output.code:
+        return failure(output.complaint.rpartition("Error: ")[2])
+    usage = json.loads(output.report)["usage"]
+    tokens = Tokens(input=usage["input_tokens"], output=usage["output_tokens"])
+    entries = json.loads(output.text)
+    said = [entry["content"] for entry in entries if entry.get("role") == "assistant"]
+    text = "".join(part.get("text", "") for content in said[-1:] for part in content)
+    if any(entry.get("kind") == "compaction" for entry in entries):
+        error = "vibe answered from a summary of the prompt. Lower its max_prompt_bytes."
+        return Reply(Status.TRUNCATED, text, error, tokens=tokens)
+    return Reply(Status.OK, text, tokens=tokens)
+
+
+CLI = Cli(
+    program="vibe",
+    package="mistral-vibe",
+    family="mistral",
+    protection=Protection.TOOLS,
+    invoke=invoke,
+    read=read,
+    install="uv tool install mistral-vibe",
+    login="vibe --setup",
+    tested="3.0.2",
+    keys="MISTRAL_API_KEY",
+    settings_files=lambda env: [home(env, "VIBE_HOME", ".vibe") / "config.toml"],
+    harmless=dict.fromkeys(("--max-turns", "--max-price", "--max-tokens"), r"[\d.]+"),
+)
