@@ -1,4 +1,4 @@
-"""What every vendor's real CLI must do as an advisor. The rows are in support/vendors/table.py.
+"""What every vendor's real CLI must do as an advisor. The rows are in support/vendors/rows.py.
 
 A CLI takes seconds to start, so one run checks as much as it can.
 """
@@ -10,7 +10,8 @@ import pytest
 from support.model_server import Failure, Reply
 from support.model_server.script import OUTPUT_TOKENS
 from support.user import CLEAN, findings
-from support.vendors.table import KEY, VENDORS, as_text
+from support.vendors.rows import VENDORS
+from support.vendors.table import KEY, as_text
 
 FINDING = {
     "title": "The limit is ignored",
@@ -153,7 +154,9 @@ def test_an_unknown_model_that_the_user_chose_is_reported_and_never_swapped(
     vendor, real, user, server
 ):
     vendor.connect(real, user, server)
-    user.configure({vendor.name: {"model": "retired"}})
+    user.env[f"CONCLAVE_{vendor.name.upper().replace('-', '_')}_MODEL"] = (
+        f"{vendor.model_prefix}retired"
+    )
     server.script(Failure(404, "The model `retired` does not exist."))
 
     record, answer = review(user, vendor)

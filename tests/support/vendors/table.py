@@ -1,4 +1,4 @@
-"""One row per vendor CLI: all that the contract tests need to know about it."""
+"""A row is all that the contract tests need to know about a CLI. rows.py lists every one."""
 
 import json
 from collections.abc import Callable
@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from support.model_server import Call, Failure
 
 KEY = "dummy-key"
+# For a CLI whose retries cannot be switched off, and would otherwise take a minute.
+NO_WAIT = {"Retry-After": "1"}
 
 
 @dataclass(frozen=True)
@@ -42,6 +44,7 @@ class Vendor:
     effort: Callable[[dict], str] | None = None  # finds the effort in a request's body
     confined: bool = True  # its model can read the copy and nothing else
     structured: bool = False
+    model_prefix: str = ""  # where a model is named with its provider
     answer: Callable[[str], str | Call] = str  # how its model hands over a JSON answer
     # Given the URL: a user who has chosen the model "own-model" in the CLI's own settings.
     own_model: Callable[[str], Setup] | None = None
@@ -222,5 +225,3 @@ GEMINI = Vendor(
         {".gemini/settings.json": GEMINI_AUTH | {"model": {"name": "own-model"}}},
     ),
 )
-
-VENDORS = [CODEX, CLAUDE, GEMINI]
