@@ -10,9 +10,13 @@ from importlib import resources
 from pathlib import Path
 from typing import Any, BinaryIO
 
+from pydantic_core import from_json
+
 from conclave.context.conversation import BUDGET, Conversation, Turn, excerpt
 from conclave.context.exclusions import is_secret
 from conclave.model.errors import UserError
+
+Json = dict[str, Any]
 
 USER, CLAUDE, SUMMARY, TOOL = "User", "Claude", "Summary of earlier turns", "Tool"
 MESSAGE_BYTES, INPUT_BYTES, RESULT_BYTES, ERROR_BYTES = 20_000, 1_500, 1_500, 4_000
@@ -24,6 +28,7 @@ COMMAND = re.compile(
     r"(?:\s*<command-args>(.*)</command-args>)?\s*",
     re.DOTALL,
 )
+UUID = re.compile(rb'"uuid": ?"([^"]+)"')
 BOOKKEEPING = ("<command-name>", "<local-command-", "<system-reminder>", "<ide_")
 OUR_CALL = re.compile(r"\bconclave['\"]? +['\"]?(?:consult|ask)\b")
 
@@ -35,8 +40,8 @@ class Event:
     speaker: str
     text: str
     ends_turn: bool = False
-    input: dict[str, Any] = field(default_factory=dict)
-    result: dict[str, Any] | None = None
+    input: Json = field(default_factory=dict)
+    result: Json | None = None
 
     @property
     def calls_us(self) -> bool:
@@ -119,12 +124,12 @@ def _conversation(events: Iterator[Event]) -> Conversation:
     latest: list[Turn] = []
     files: dict[str, None] = {}
     request = summary = None
-    room, total, kept_request = BUDGET, 0, 0
+    room, total, request_age = BUDGET, 0, 0
     for total, event in enumerate(events, 1):
         if len(files) < MOST_FILES:
             files |= dict.fromkeys(event.paths)
         if event.speaker == USER:
-            request, kept_request = event, total
+            request, request_age = event, total
         if room > 0:
             latest.append(_turn(event))
             room -= latest[-1].size
@@ -133,7 +138,7 @@ def _conversation(events: Iterator[Event]) -> Conversation:
     if total == len(latest):
         opening, latest = latest[-1:], latest[:-1]
     else:
-        request = request if kept_request > len(latest) else None
+        request = request if request_age > len(latest) else None
         opening = [_turn(event) for event in (request, summary) if event]
     dropped = total - len(opening) - len(latest)
     return Conversation(opening=opening, dropped=dropped, latest=latest[::-1], files=list(files))
@@ -152,61 +157,66 @@ def _turn(event: Event) -> Turn:
     if event.result:
         failed = event.result.get("is_error")
         label, limit = ("[Error]", ERROR_BYTES) if failed else ("[Result]", RESULT_BYTES)
-        texts = (str(block.get("text", "(not text)")) for block in _blocks(event.result))
-        parts.append(excerpt("\n".join([label, *texts]), limit))
+        parts.append(excerpt("\n".join([label, *map(_text, _blocks(event.result))]), limit))
     return Turn("\n".join(part.text for part in parts), any(part.cut for part in parts))
 
 
 def _events(file: BinaryIO) -> Iterator[Event]:
     """The live branch, from its end backwards."""
-    results: dict[str, dict[str, Any]] = {}
-    for record, live in _messages(file):
-        message = record["message"]
-        speaker = USER if record["type"] == "user" else CLAUDE
-        speaker = SUMMARY if record.get("isCompactSummary") else speaker
-        for block in reversed(_blocks(message)):
-            match block:
-                case {"type": "tool_result", "tool_use_id": str(call)}:
-                    results[call] = block
-                case {"type": "tool_use", "id": str(call), "name": str(name), "input": dict(given)}:
-                    result = results.pop(call, None)
-                    if live:
-                        yield Event(TOOL, name, input=given, result=result)
-                case {"type": "text", "text": str(text)} if live and text.strip():
-                    if speaker != USER or not text.startswith(BOOKKEEPING):
-                        yield Event(speaker, text, message.get("stop_reason") == "end_turn")
+    results: dict[str, Json] = {}
+    forked: list[Json] = []  # parallel tool calls fork the chain, but belong to one reply
+    for record, live in _records(file):
+        message, kind = record.get("message"), record.get("type")
+        if not isinstance(message, dict) or record.get("isMeta"):
+            continue
+        if kind == "user":
+            speaker = SUMMARY if record.get("isCompactSummary") else USER
+            for block in reversed(_blocks(message)):
+                if block.get("type") == "tool_result":
+                    results[str(block.get("tool_use_id"))] = block
+                elif live and not (text := _text(block)).startswith(BOOKKEEPING):
+                    yield Event(speaker, text)
+        elif kind == "assistant":
+            forked = [m for m in forked if "id" in m and m["id"] == message.get("id")] + [message]
+            while live and forked:
+                yield from _reply(forked.pop(0), results)
 
 
-def _messages(file: BinaryIO) -> Iterator[tuple[dict[str, Any], bool]]:
-    """Each message, last first, and whether it is on the live branch. Only offsets are held."""
-    rows: list[tuple[int, str]] = []  # a message's offset, and the reply that it is a block of
-    parents: dict[int, int | None] = {}
-    offsets: dict[str, int] = {}
-    last, offset = None, file.seek(0)
+def _reply(message: Json, results: dict[str, Json]) -> Iterator[Event]:
+    for block in reversed(_blocks(message)):
+        if block.get("type") == "text":
+            yield Event(CLAUDE, _text(block), message.get("stop_reason") == "end_turn")
+        elif block.get("type") == "tool_use" and isinstance(given := block.get("input"), dict):
+            result = results.pop(str(block.get("id")), None)
+            yield Event(TOOL, str(block.get("name")), input=given, result=result)
+
+
+def _records(file: BinaryIO) -> Iterator[tuple[Json, bool]]:
+    """Each record, last first, and whether it is on the live branch. Only offsets are held."""
+    starts, places = [file.seek(0)], dict[bytes, int]()
     for line in file:
-        record = _parse(line)
-        if "uuid" in record and not record.get("isSidechain"):
-            parent = record.get("parentUuid") or record.get("logicalParentUuid")
-            # Where the parent's line is damaged, the record before this one stands in.
-            parents[offset] = offsets.get(str(parent), last) if parent else None
-            last = offsets[str(record["uuid"])] = offset
-            match record:
-                case {"type": "user" | "assistant", "message": dict(message)}:
-                    if not record.get("isMeta"):
-                        rows.append((offset, str(message.get("id") or offset)))
-        offset += len(line)
-    branch = set()
-    while last is not None:
-        branch.add(last)
-        last = parents[last]
-    # Parallel tool calls fork the chain, but belong to one reply.
-    replies = {reply for offset, reply in rows if offset in branch}
-    for offset, reply in reversed(rows):
-        file.seek(offset)
-        yield _parse(file.readline()), reply in replies
+        for uuid in UUID.findall(line):
+            places.setdefault(uuid, starts[-1])
+        starts.append(starts[-1] + len(line))
+    wanted = starts.pop()
+    for start in reversed(starts):
+        file.seek(start)
+        record = _parse(file.readline())
+        if "uuid" not in record or record.get("isSidechain"):
+            continue
+        yield record, start <= wanted
+        if start <= wanted:
+            if not (parent := record.get("parentUuid") or record.get("logicalParentUuid")):
+                return
+            # Where the parent is missing or damaged, the record before stands in.
+            wanted = places.get(str(parent).encode(errors="replace"), start)
 
 
-def _blocks(holder: dict[str, Any]) -> list[dict[str, Any]]:
+def _text(block: Json) -> str:
+    return str(block.get("text", "(not text)"))
+
+
+def _blocks(holder: Json) -> list[Json]:
     match holder.get("content"):
         case str(text):
             return [{"type": "text", "text": text}]
@@ -215,9 +225,12 @@ def _blocks(holder: dict[str, Any]) -> list[dict[str, Any]]:
     return []
 
 
-def _parse(line: bytes) -> dict[str, Any]:
+def _parse(line: bytes) -> Json:
     try:
-        record = json.loads(line)
-    except (ValueError, RecursionError):  # the last line may be half written
-        return {}
+        record = from_json(line)
+    except ValueError:
+        try:  # slower, but takes a BOM, or the half of an emoji that a cut result can end in
+            record = json.loads(line)
+        except (ValueError, RecursionError):  # the last line may be half written
+            return {}
     return record if isinstance(record, dict) else {}
