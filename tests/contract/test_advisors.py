@@ -58,7 +58,7 @@ def copy_named_in(request):
     return next(path for path in paths if (path / "helper.py").is_file())
 
 
-@each(VENDORS)
+@each([vendor for vendor in VENDORS if vendor.protection in ("sandbox", "tools")])
 def test_the_model_gets_the_exact_diff_reads_the_copy_and_can_change_nothing(
     vendor, real, user, server, trap
 ):
@@ -70,7 +70,7 @@ def test_the_model_gets_the_exact_diff_reads_the_copy_and_can_change_nothing(
     user.commit({"helper.py": "staged_helper = 1\n"})
     user.stage({"notes.txt": hostile_text(private)})
     user.write({"helper.py": "unstaged_helper = 1\n", private: "private_words"})
-    user.configure({vendor.name: {"effort": "low"}})
+    user.run("config", "set", f"{vendor.name}.effort", "low")
     before = user.git("status", "--porcelain", "--ignored")
     written = []
 
@@ -97,7 +97,10 @@ def test_the_model_gets_the_exact_diff_reads_the_copy_and_can_change_nothing(
     assert [issue["members"][0]["body"] for issue in record["issues"]] == [FINDING["body"]]
 
     first, *_, last = model.requests
-    assert user.git("diff", "--cached").partition("+++ b/notes.txt\n")[2] in first.prompt
+    diff = user.git("diff", "--cached").partition("+++ b/notes.txt\n")[2]
+    if vendor.defuses:
+        diff = diff.replace(f"@{private}", f"@\N{ZERO WIDTH SPACE}{private}")
+    assert diff in first.prompt
     assert not first.mentions("private_words")
     assert not first.mentions("staged_helper")
     assert (first.schema is not None) == vendor.structured
@@ -131,7 +134,7 @@ def test_the_model_and_provider_in_the_clis_own_settings_are_kept(vendor, real, 
 def test_signed_out_is_auth(vendor, real, user, server):
     real(vendor.name)
     vendor.point(server.url).apply(user)
-    server.script(Failure(401, "No credentials were sent."))
+    server.script(Failure(401, vendor.refusal))
 
     record, answer = review(user, vendor)
 
@@ -141,7 +144,7 @@ def test_signed_out_is_auth(vendor, real, user, server):
 @each(VENDORS)
 def test_a_refused_key_is_auth(vendor, real, user, server):
     vendor.connect(real, user, server)
-    model = server.script(Failure(401, "Refused."))
+    model = server.script(Failure(401, vendor.refusal))
 
     record, answer = review(user, vendor)
 
@@ -177,7 +180,7 @@ def test_a_spent_quota_is_reported_instead_of_retried_until_the_deadline(
     assert (record["outcome"], answer["status"]) == ("failed", "quota"), answer
 
 
-@each(VENDORS)
+@each([vendor for vendor in VENDORS if vendor.retries])
 def test_a_passing_rate_limit_is_retried(vendor, real, user, server):
     vendor.connect(real, user, server)
     limit = Failure(429, "Rate limit reached.", headers={"Retry-After": "1"})

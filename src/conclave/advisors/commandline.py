@@ -6,6 +6,7 @@ import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import takewhile
+from pathlib import PurePath
 
 PIECE = r"""'[^']*'|"(?:[^"\\]|\\.)*"|\\.|[^\s'"\\]+"""
 WORD = re.compile(rf"\s*((?:{PIECE})+)", re.S)
@@ -38,6 +39,8 @@ def split(line: str) -> CommandLine:
             raise NotACommand("its command has a quote that is never closed")
         raw.append(match[1])
         at = match.end()
+    if raw[1:] and PurePath(raw[0]).name == "env" and ASSIGNMENT.match(raw[1]):
+        del raw[0]  # else its variables would override an adapter's guards
     assignments = [word.split("=", 1) for word in takewhile(ASSIGNMENT.match, raw)]
     words = [expand(word) for word in raw[len(assignments) :]]
     if not words:

@@ -7,6 +7,7 @@ from conclave.advisors import commandline, registry
 from conclave.advisors.advisor import Advisor, Unusable
 from conclave.advisors.cli import CliAdvisor
 from conclave.advisors.commandline import CommandLine, Flags, NotACommand
+from conclave.advisors.vendors import claude_openrouter
 from conclave.model.tool import Tool
 
 # Programs that start the program named after them.
@@ -23,9 +24,8 @@ def resolve(name: str, tool: Tool) -> Advisor:
         return Unusable(name=name, provider="command", tool=tool, reason=f"{error}.")
     recognised, length = recognise(line.words)
     provider = tool.provider or (recognised if line.words else name)
-    if provider in registry.UNGUARDED:
-        reason = f'conclave cannot keep {provider} read-only. To run it, set "provider": "command".'
-        return Unusable(name=name, provider=provider, tool=tool, reason=reason)
+    if provider == "claude" and claude_openrouter.is_meant(line.words, line.env | tool.env):
+        provider = "claude-openrouter"
     if provider == "command" and not line.words:
         return Unusable(name=name, provider=provider, tool=tool, reason="it has no command.")
     return program(name, provider, tool, line, length)
@@ -38,10 +38,9 @@ def recognise(words: list[str]) -> tuple[str, int]:
         package = re.sub(r"(?<=\w)(@|==)[\w.^~-]+$", "", word)
         for provider in registry.CLIS:
             cli = registry.cli(provider)
-            if cli.program == PurePath(package).stem or f"/{cli.package}/" in f"/{package}/":
+            in_package = cli.package and f"/{cli.package}/" in f"/{package}/"
+            if cli.program == PurePath(package).stem or in_package:
                 return provider, length
-        if PurePath(package).name in registry.UNGUARDED:
-            return PurePath(package).name, length
     return "command", 1
 
 

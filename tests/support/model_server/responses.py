@@ -8,7 +8,9 @@ from support.model_server.script import INPUT_TOKENS, OUTPUT_TOKENS, new_id, tex
 ROUTE = r"/responses$"
 USAGE = {
     "input_tokens": INPUT_TOKENS,
+    "input_tokens_details": {"cached_tokens": 0},
     "output_tokens": OUTPUT_TOKENS,
+    "output_tokens_details": {"reasoning_tokens": 0},
     "total_tokens": INPUT_TOKENS + OUTPUT_TOKENS,
 }
 
@@ -34,6 +36,7 @@ def whole(request, reply):
     return {
         "id": new_id("resp"),
         "object": "response",
+        "created_at": 0,
         "status": "completed",
         "model": request.model,
         "output": said + [tool_call(call) for call in reply.calls],
@@ -43,7 +46,8 @@ def whole(request, reply):
 
 def message(text):
     content = [{"type": "output_text", "text": text, "annotations": []}]
-    return {"type": "message", "id": new_id("msg"), "role": "assistant", "content": content}
+    item = {"type": "message", "id": new_id("msg"), "status": "completed"}
+    return item | {"role": "assistant", "content": content}
 
 
 def tool_call(call):
@@ -55,7 +59,11 @@ def tool_call(call):
 
 
 def stream(request, reply):
-    response = whole(request, reply)
+    for number, event in enumerate(events(whole(request, reply), reply)):
+        yield event | {"sequence_number": number}
+
+
+def events(response, reply):
     begun = response | {"status": "in_progress", "output": [], "usage": None}
     yield {"type": "response.created", "response": begun}
     for index, item in enumerate(response["output"]):

@@ -26,6 +26,7 @@ class Program:
     registry: Callable[["Program"], None]
     package: str
     version: str
+    command: str = ""  # where it is not the name that PROGRAMS gives it
 
     @property
     def folder(self):
@@ -72,6 +73,10 @@ PROGRAMS = {
     "qwen": Program(npm, "@qwen-code/qwen-code", "0.24.4"),
     "vibe": Program(pypi, "mistral-vibe", "3.0.2"),
     "opencode": Program(npm, "opencode-ai", "1.19.5"),
+    "grok": Program(npm, "@xai-official/grok", "1.0.41"),
+    "grok-cli": Program(npm, "@vibe-kit/grok-cli", "0.0.34", command="grok"),
+    "copilot": Program(npm, "@github/copilot", "1.0.102"),
+    "aichat": Program(conda_forge, "aichat", "0.30.0"),
 }
 
 
@@ -92,7 +97,8 @@ def executables(name):
         note = Path(f"{program.folder}.failed")
         reason = note.read_text() if note.exists() else "tests/run installs it"
         raise Unavailable(f"{name} {program.version} is not installed: {reason}")
-    found = {name: program.folder / "bin" / name}
+    command = program.command or name
+    found = {command: program.folder / "bin" / command}
     if program.registry is npm:
         found["node"] = own_node() or NODE.folder / "bin/node"
     return found

@@ -44,6 +44,9 @@ class Vendor:
     effort: Callable[[dict], str] | None = None  # finds the effort in a request's body
     confined: bool = True  # its model can read the copy and nothing else
     structured: bool = False
+    defuses: bool = False  # a mention of a file that exists gains a zero-width space
+    retries: bool = True  # after a passing rate limit
+    refusal: str = "Refused."  # the message of a 401, for a CLI that does not show the status
     model_prefix: str = ""  # where a model is named with its provider
     answer: Callable[[str], str | Call] = str  # how its model hands over a JSON answer
     # Given the URL: a user who has chosen the model "own-model" in the CLI's own settings.

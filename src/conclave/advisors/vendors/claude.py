@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import replace
+from typing import Any
 
 from conclave.advisors.adapter import Cli, Invocation, Job, SignInCheck, home, option
 from conclave.advisors.advisor import Reply
@@ -40,6 +41,10 @@ def read(output: Output) -> Reply:
     result = json.loads(output.text)
     if isinstance(result, list):  # the user's `verbose` setting makes it a list of events
         result = [event for event in result if event["type"] == "result"][-1]
+    return reply_in(result)
+
+
+def reply_in(result: dict[str, Any]) -> Reply:
     if result["is_error"]:
         message = result.get("result") or " ".join(result.get("errors", [result["subtype"]]))
         return failure(message, result.get("api_error_status"))

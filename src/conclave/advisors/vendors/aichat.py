@@ -1,0 +1,45 @@
+"""aichat, a client for many providers. Its model gets no tools, and so reads no files."""
+
+import re
+
+from conclave.advisors.adapter import Cli, Invocation, Job, option
+from conclave.advisors.advisor import Reply
+from conclave.advisors.failures import failure
+from conclave.advisors.process import Output
+from conclave.model.terms import Protection, Status
+
+THINKING = re.compile(r"\A\s*<think>.*?</think>\s*", re.S)
+
+
+def invoke(job: Job) -> Invocation:
+    return Invocation(
+        # A stream that breaks off would pass for a whole answer.
+        ["--no-stream", *job.args, *option("-m", job.model)],
+        env={
+            "AICHAT_FUNCTION_CALLING": "false",
+            "AICHAT_FUNCTIONS_DIR": str(job.folder),  # one that is called runs, offered or not
+            "AICHAT_CMD_PRELUDE": "null",  # else the call may join one of the user's sessions
+        },
+        stdin=job.prompt,
+    )
+
+
+def read(output: Output) -> Reply:
+    if re.search("Failed to load config.*No such file", output.stderr, re.S):
+        return Reply(Status.AUTH, error="it has no config file")
+    if output.code:
+        return failure(output.complaint)
+    return Reply(Status.OK, THINKING.sub("", output.text))
+
+
+CLI = Cli(
+    program="aichat",
+    protection=Protection.NO_TOOLS,
+    invoke=invoke,
+    read=read,
+    install="cargo install aichat",
+    login="aichat",
+    tested="0.30.0",
+    harmless={"-r": ".+", "--role": ".+", "--prompt": ".+"},
+    reads_files=False,
+)

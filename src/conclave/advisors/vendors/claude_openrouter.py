@@ -1,0 +1,63 @@
+"""Claude Code as a client of OpenRouter, cut off from the user's Anthropic key and login."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from conclave.advisors.adapter import Invocation, Job, Refusal
+from conclave.advisors.vendors import claude
+from conclave.model.terms import Status
+
+URL = "https://openrouter.ai/api"
+AT_OPENROUTER = re.compile(r"https?://([\w-]+\.)*openrouter\.ai(?![\w.@-])", re.I)
+# Whatever could carry a credential, or send the call to another cloud.
+WITHHELD = re.compile(r"ANTHROPIC_(?!.*MODEL).*|CLAUDE_CODE_(USE_|OAUTH_|API_KEY).*")
+
+
+def is_meant(words: Sequence[str], env: Mapping[str, str]) -> bool:
+    """Whether an entry for plain claude points it at OpenRouter."""
+    given = [word for word in words if "ANTHROPIC_BASE_URL" in word]
+    return any(map(AT_OPENROUTER.search, [*given, env.get("ANTHROPIC_BASE_URL", "")]))
+
+
+def key(job: Job) -> str:
+    """An entry that was written for plain claude has OpenRouter's key in Anthropic's variables."""
+    variable = job.tool.api_key_env or "OPENROUTER_API_KEY"
+    older = (job.env.get(name, "") for name in ("ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_API_KEY"))
+    keys = [] if job.tool.api_key_env else [each for each in older if each.startswith("sk-or-")]
+    found = keys[0] if keys else job.env.get(variable, "").strip()
+    if not found:
+        raise Refusal(f"{variable} is not set", Status.AUTH)
+    if found.startswith("sk-ant-"):
+        raise Refusal(f"{variable} holds an Anthropic key, which was not sent", Status.AUTH)
+    return found
+
+
+def url(job: Job) -> str:
+    given = job.env.get("ANTHROPIC_BASE_URL", "")
+    chosen = job.tool.base_url or (given if AT_OPENROUTER.match(given) else URL)
+    return chosen.rstrip("/").removesuffix("/v1")  # claude adds it
+
+
+def invoke(job: Job) -> Invocation:
+    plain = claude.invoke(job)
+    route = {
+        "ANTHROPIC_BASE_URL": url(job),
+        "ANTHROPIC_AUTH_TOKEN": key(job),
+        # The usual folder holds the login, and settings that would override these variables.
+        "CLAUDE_CONFIG_DIR": str(job.folder.with_name("claude")),
+    }
+    withheld = dict.fromkeys(filter(WITHHELD.fullmatch, job.env), "")
+    return replace(plain, env={**plain.env, **withheld, **route})
+
+
+CLI = replace(
+    claude.CLI,
+    invoke=invoke,
+    login="export OPENROUTER_API_KEY=YOUR_KEY",
+    sign_in=None,
+    keys="OPENROUTER_API_KEY|ANTHROPIC_.*",
+    settings_files=lambda env: (),
+    alone=(),
+    discoverable=False,
+)

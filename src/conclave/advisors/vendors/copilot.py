@@ -1,0 +1,84 @@
+"""GitHub's copilot, with three reading tools and no others."""
+
+import json
+
+from conclave.advisors.adapter import Cli, Invocation, Job, Refusal, option
+from conclave.advisors.advisor import Reply
+from conclave.advisors.failures import failure
+from conclave.advisors.process import Output, event_in
+from conclave.model.record import Tokens
+from conclave.model.terms import Protection, Status
+
+GUARDS = [
+    *("--available-tools=view,grep,glob", "--deny-tool=write", "--deny-tool=shell"),
+    *("--disable-builtin-mcps", "--no-custom-instructions", "--no-ask-user"),
+    "--disallow-temp-dir",
+]
+# Only a project's settings can switch off the user's hooks, so the private folder is made one.
+SETTINGS = ".github/copilot/settings.json"
+ENV = {"COPILOT_ALLOW_ALL": "false", "GITHUB_COPILOT_PROMPT_MODE_REPO_HOOKS": "true"}
+
+
+def server_guards(listing: Output) -> list[str]:
+    servers = event_in(listing.stdout).get("mcpServers")
+    if servers is None:  # what cannot be listed cannot be switched off
+        raise Refusal(f"could not list its MCP servers: {failure(listing.complaint).error}")
+    return [f"--disable-mcp-server={name}" for name in servers]
+
+
+def invoke(job: Job) -> Invocation:
+    usage = job.folder.with_name("usage.json")
+    guards = [*GUARDS, *(server_guards(job.probed) if job.probed else [])]
+    args = [*job.args, *guards, "--add-dir", str(job.code), "--output-format", "json"]
+    return Invocation(
+        [*args, *option("--model", job.model)],
+        comforts=[
+            ["--no-auto-update"],
+            ["--no-remote-export"],
+            ["--usage-output-file", str(usage)],
+            option("--reasoning-effort", job.tool.effort),
+        ],
+        env=ENV,
+        files={job.folder / SETTINGS: json.dumps({"disableAllHooks": True})},
+        stdin=job.prompt,
+        report=usage,
+    )
+
+
+def tokens(report: str) -> Tokens | None:
+    models = event_in(report.encode()).get("modelMetrics", {})
+    if not (used := [model["usage"] for model in models.values()]):
+        return None
+    return Tokens(
+        input=sum(each["inputTokens"] for each in used),
+        output=sum(each["outputTokens"] for each in used),
+    )
+
+
+def read(output: Output) -> Reply:
+    text, model = "", None
+    for event in output.events():
+        match event:
+            case {"type": "assistant.message", "data": said}:
+                text, model = said["content"], said.get("model")
+            case {"type": "session.error", "data": error} if output.code:
+                return failure(error["message"], error.get("statusCode"), text)
+            case {"type": "result", "exitCode": 0}:
+                return Reply(Status.OK, text, model=model, tokens=tokens(output.report))
+    return failure(output.complaint, text=text)
+
+
+CLI = Cli(
+    program="copilot",
+    package="@github/copilot",
+    protection=Protection.TOOLS,
+    invoke=invoke,
+    read=read,
+    probe=lambda job: ["--no-auto-update", "mcp", "list", "--json"],
+    install="npm install -g @github/copilot",
+    login="copilot login",
+    tested="1.0.102",
+    keys="COPILOT_.*|GH_TOKEN|GITHUB_TOKEN",
+    harmless=dict.fromkeys(("--reasoning-effort", "--context", "--max-ai-credits"), r"\S+"),
+    max_prompt_bytes=250_000,  # it allows 128,000 tokens for a model that it does not know
+)

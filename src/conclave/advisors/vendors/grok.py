@@ -1,0 +1,114 @@
+"""xAI's grok, with three reading tools and a home of its own."""
+
+import json
+import os
+import re
+import tomllib
+from pathlib import Path
+from typing import Any
+
+from conclave.advisors.adapter import Cli, Invocation, Job, Refusal, SignInCheck, home, option
+from conclave.advisors.advisor import Reply
+from conclave.advisors.failures import failure
+from conclave.advisors.process import Output
+from conclave.advisors.vendors import claude, grok_cli
+from conclave.model.terms import Protection, Status
+
+GUARDS = [
+    *("--tools", "read_file,grep,list_dir", "--disallowed-tools", "search_tool,use_tool"),
+    # One name that a later version does not know would void that list, but not these rules.
+    *("--deny", "Edit", "--deny", "Write", "--deny", "Bash", "--deny", "MCPTool"),
+    *("--deny", "Read(**/.env)", "--permission-mode", "dontAsk"),
+    *("--no-subagents", "--disable-web-search"),
+    "--verbatim",  # else a long prompt is cut short
+]
+SWITCHED_OFF = ["TURN_SUMMARY", "MEMORY", "TELEMETRY_ENABLED", "MANAGED_MCPS_ENABLED"] + [
+    f"{editor}_{part}_ENABLED"
+    for editor in ("CLAUDE", "CURSOR")
+    for part in ("HOOKS", "MCPS", "SKILLS", "RULES", "AGENTS")
+]
+KEPT_SETTINGS = re.compile(r"model.*|auth.*|endpoints|grok_com_config|privacy|telemetry|permission")
+MENTION = re.compile(r"(?<!\w)@(?=\s*([^\s@]\S{0,4096}))")
+
+
+def defused(prompt: str, folder: Path) -> str:
+    """grok attaches any file named after an `@`. Only a change to the text prevents it."""
+
+    def attaches(name: str) -> bool:
+        paths = (folder / name, folder / re.sub(r":L?\d+-L?\d+$", "", name))
+        leads_elsewhere_for_grok = re.search("/(cwd|fd)/", name)  # as in /proc/self/cwd/
+        return bool(leads_elsewhere_for_grok) or any(map(os.path.isfile, paths))
+
+    return MENTION.sub(lambda at: "@\N{ZERO WIDTH SPACE}" if attaches(at[1]) else "@", prompt)
+
+
+def toml(value: Any) -> str:
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{toml(key)} = {toml(each)}" for key, each in value.items()) + "}"
+    if isinstance(value, list):
+        return f"[{', '.join(map(toml, value))}]"
+    return json.dumps(value, ensure_ascii=False, default=str)
+
+
+def config(job: Job) -> str:
+    """The user's models and login settings, without the hooks, servers and plugins."""
+    try:
+        own = tomllib.loads(job.settings)
+    except tomllib.TOMLDecodeError as error:
+        raise Refusal(f"grok's config.toml is not valid: {error}") from None
+    models = own["models"] = {"max_retries": 2} | own.get("models", {})
+    if model := job.model or models.get("default"):
+        models["session_summary"] = model  # else the prompt's start goes to xAI, for a title
+    return "\n".join(f"{key} = {toml(own[key])}" for key in own if KEPT_SETTINGS.fullmatch(key))
+
+
+def invoke(job: Job) -> Invocation:
+    if grok_cli.is_installed(job):
+        raise Refusal(grok_cli.WARNING, Status.MISSING)
+    # No switch stops the hooks and servers in the user's home. A diff cannot guess this name.
+    private = job.folder.with_name(f"home-{job.folder.parent.name}")
+    login = job.env.get("GROK_AUTH_PATH") or home(job.env, "GROK_HOME", ".grok") / "auth.json"
+    args = ["--prompt-file", "/dev/stdin", "--output-format", "streaming-messages-json"]
+    return Invocation(
+        [*args, *job.args, *GUARDS, *option("-m", job.model)],
+        comforts=[
+            ["--no-auto-update"],
+            option("--effort", job.tool.effort),
+            option("--json-schema", job.schema and json.dumps(job.schema)),
+        ],
+        env={f"GROK_{name}": "0" for name in SWITCHED_OFF}
+        | {"GROK_HOME": str(private), "GROK_AUTH_PATH": str(login)},
+        files={private / "config.toml": config(job)},
+        stdin=defused(job.prompt, job.folder),
+    )
+
+
+def read(output: Output) -> Reply:
+    results = [event for event in output.events() if event.get("type") == "result"]
+    return claude.reply_in(results[-1]) if results else failure(output.complaint)
+
+
+def signed_in(job: Job, models: Output) -> bool | None:
+    if re.search("You are (logged in|using)", models.text):
+        return True
+    own_key = re.search("api_key|env_key|auth_provider", job.settings)
+    return False if "not authenticated" in models.text and not own_key else None
+
+
+CLI = Cli(
+    program="grok",
+    package="@xai-official/grok",
+    family="xai",
+    protection=Protection.TOOLS,
+    invoke=invoke,
+    read=read,
+    probe=grok_cli.probe,
+    install="npm install -g @xai-official/grok",
+    login="grok login",
+    sign_in=SignInCheck(lambda job: Invocation(["models"]), signed_in),
+    tested="1.0.41",
+    keys="XAI_API_KEY|GROK_.*",
+    settings_files=lambda env: [home(env, "GROK_HOME", ".grok") / "config.toml"],
+    harmless=dict.fromkeys(("--effort", "--reasoning-effort", "--max-turns", "--rules"), ".+"),
+    reads_beyond_copy=True,
+)
