@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from conclave import __version__
-from conclave.cli import config, plugin, questions, review, runs
+from conclave.cli import config, first_run, plugin, questions, review, runs
 from conclave.model.errors import UserError, first_of
 
 app = typer.Typer(
@@ -30,7 +30,10 @@ def conclave(
         bool, typer.Option("--version", callback=show_version, help="Show the version and exit.")
     ] = False,
 ) -> None:
-    """Ask several AI models at once, read-only, and see where they agree."""
+    """Ask several AI models at once, read-only, and see where they agree.
+
+    Example: conclave review --base main
+    """
 
 
 app.add_typer(config.app)
@@ -40,6 +43,9 @@ app.command()(questions.ask)
 app.command()(review.demo)
 app.command()(review.merge)
 app.add_typer(runs.app)
+app.command()(first_run.doctor)
+app.command()(first_run.models)
+app.command()(first_run.setup)
 app.command()(plugin.register)
 app.command()(plugin.unregister)
 

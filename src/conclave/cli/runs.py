@@ -10,7 +10,13 @@ import typer
 from conclave.cli.options import FormatOption
 from conclave.model.terms import Format
 
-app = typer.Typer(name="runs", help="See saved runs.", no_args_is_help=True, rich_markup_mode=None)
+app = typer.Typer(
+    name="runs",
+    help="See saved runs.",
+    epilog="Example: conclave runs show last",
+    no_args_is_help=True,
+    rich_markup_mode=None,
+)
 
 RunName = Annotated[str, typer.Argument(metavar="RUN", help="An id, a unique prefix, or `last`.")]
 

@@ -1,7 +1,7 @@
 """What `doctor` finds out: about each advisor, and about the machine that they run on."""
 
-from conclave.model.record import Value
-from conclave.model.terms import Status
+from conclave.model.record import Seat, Value
+from conclave.model.terms import Kind, Protection, Status
 
 
 class Health(Value):
@@ -14,3 +14,24 @@ class Health(Value):
     tested: str | None = None
     signed_in: bool | None = None
     reads_beyond_copy: bool = False
+
+
+class Checkup(Health, Seat):
+    protection: Protection
+    command: str
+    answered: bool | None = None  # None without a live call
+
+
+class Problem(Value):
+    problem: str
+    fix: str | None = None
+    blocking: bool = True
+
+
+class Diagnosis(Value):
+    ready: bool = False
+    quorum: int | None = None
+    panels: dict[Kind, list[str]] = {}  # once the signed-out have given up their seats
+    advisors: list[Checkup] = []
+    not_installed: list[Checkup] = []  # and not asked for by the config
+    problems: list[Problem] = []

@@ -1,0 +1,118 @@
+"""`conclave doctor`, `models` and `setup`."""
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+from conclave.cli import plugin
+from conclave.cli.options import names_in
+from conclave.model.errors import UserError
+
+if TYPE_CHECKING:
+    from conclave.workflows.setup import Plan
+
+Form = Annotated[Literal["text", "json"], typer.Option("--format", case_sensitive=False)]
+Live = Annotated[bool, typer.Option("--live", help="Make one tiny real call to each advisor.")]
+
+
+def doctor(live: Live = False, form: Form = "text") -> None:
+    """Check each advisor, and say how to fix what is wrong. Exits 3 without a quorum.
+
+    Example: conclave doctor --live
+    """
+    from conclave.cli.output import NOT_REVIEWED, print_document, print_json
+    from conclave.report import health
+    from conclave.workflows import doctor as workflow
+
+    found = workflow.doctor(Path.cwd(), live)
+    print_json(found) if form == "json" else print_document(health.doctor(found))
+    raise typer.Exit(0 if found.ready else NOT_REVIEWED)
+
+
+def models(form: Form = "text") -> None:
+    """Show each command's panel, with model and family.
+
+    Example: conclave models --format json
+    """
+    from conclave.cli.output import print_document, print_json
+    from conclave.report import health
+    from conclave.workflows.doctor import panels
+    from conclave.workflows.project import Project
+
+    config = Project.at(Path.cwd()).config
+    seats = {kind: [a.seat for a in panel.advisors] for kind, panel in panels(config).items()}
+    print_json(seats) if form == "json" else print_document(health.models(seats))
+
+
+def setup(
+    panel: Annotated[
+        str | None, typer.Option(metavar="A,B", help="The advisors to use, or `auto` to find them.")
+    ] = None,
+    live: Live = False,
+    register: Annotated[bool, typer.Option("--register", help="Run `register` too.")] = False,
+) -> None:
+    """Choose your advisors, and test them. With any flag, it asks nothing.
+
+    Example: conclave setup --panel codex,claude --live
+    """
+    from conclave.cli.output import print_document
+    from conclave.report import health
+    from conclave.workflows.doctor import diagnose
+    from conclave.workflows.setup import Plan
+
+    plan = Plan(live=live, register=register)
+    if panel is not None:
+        plan.choose_panel(names_in(panel))
+    elif not (live or register):
+        found = diagnose(plan.unpinned)
+        print_document(health.welcome(found))
+        if not (sys.stdin and sys.stdin.isatty() and sys.stdout.isatty()):
+            print("\nNothing was changed. With no terminal, use flags: conclave setup --help")
+            return
+        for question in QUESTIONS if found.advisors else ():
+            print()
+            question(plan)
+        print()
+    carry_out(plan)
+
+
+def carry_out(plan: "Plan") -> None:
+    from conclave.cli.output import NOT_REVIEWED, print_document
+    from conclave.report import health
+    from conclave.workflows import doctor as workflow
+
+    saved = plan.save()
+    print(f"Saved {saved}" if saved else "Your config needs no change.")
+    if plan.register:
+        plugin.register()
+    print("Calling each advisor...\n" if plan.live else "", flush=True)
+    found = workflow.doctor(Path.cwd(), plan.live)
+    print_document(health.verdict(found))
+    raise typer.Exit(0 if found.ready else NOT_REVIEWED)
+
+
+def ask_panel(plan: "Plan") -> None:
+    from conclave.workflows.setup import AUTO, members
+
+    usual = ", ".join(members(plan.unpinned)) or "nobody"
+    print(f"Type names with commas, or {AUTO}, which now means: {usual}.")
+    current = ",".join(plan.config.settings.panel or [AUTO])
+    while True:
+        try:
+            return plan.choose_panel(names_in(typer.prompt("Which advisors?", current)))
+        except UserError as error:
+            print(error)
+
+
+def ask_live(plan: "Plan") -> None:
+    plan.live = typer.confirm("Test each with one tiny call? It holds none of your code.", True)
+
+
+def ask_register(plan: "Plan") -> None:
+    plan.register = typer.confirm("Add bare /review to Claude Code, and ~/.local/bin/conclave?")
+
+
+# A question only fills in the plan, so that Ctrl-C at any of them changes nothing.
+QUESTIONS = (ask_panel, ask_live, ask_register)

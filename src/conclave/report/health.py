@@ -1,0 +1,87 @@
+"""What `doctor`, `models` and `setup` print."""
+
+from collections.abc import Mapping, Sequence
+
+from conclave.model.health import Checkup, Diagnosis
+from conclave.model.record import Seat
+from conclave.model.terms import Kind, Protection, Status
+from conclave.report.document import Block, Code, Heading, Item, Items, Span, Table, listed, say
+
+ISOLATED = "Only isolated, so nothing stops it writing: "
+WHAT_IS_SENT = (
+    "A review sends your diff, and a consult your question and the Claude Code conversation. Each "
+    "advisor on the panel passes that, and any project file it reads, to its own model service, on "
+    "your account. Secret files are left out and recognised secrets are masked."
+)
+
+
+def doctor(found: Diagnosis) -> list[Block]:
+    commands = [Item([each.name], [Code(each.command)]) for each in found.advisors]
+    aside = listed("Not on the panel", ailments(found, seated=False))
+    return [*listed("Commands", commands), *overview(found), *aside, *verdict(found)]
+
+
+def welcome(found: Diagnosis) -> list[Block]:
+    return [Heading("What is sent, and to whom"), say(WHAT_IS_SENT), *overview(found)]
+
+
+def overview(found: Diagnosis) -> list[Block]:
+    header = ["Advisor", "Family", "Version", "Protection", "State"]
+    rows = [(c.name, c.family, version(c), c.protection, state(c)) for c in found.advisors]
+    isolated = [c.name for c in found.advisors if c.protection is Protection.ISOLATED]
+    roaming = [c.name for c in found.advisors if c.reads_beyond_copy]
+    cautions = {ISOLATED: isolated, "Can read your files beyond the copy: ": roaming}
+    absent = found.not_installed
+    installs = [(c.name, c.protection, Span(c.fix or c.problem or "", "code")) for c in absent]
+    return [
+        *([Table(["Not installed", "Protection", "To add it"], installs)] if installs else []),
+        *([Table(header, rows)] if rows else []),
+        *(say(Span(text, "warn"), ", ".join(who)) for text, who in cautions.items() if who),
+    ]
+
+
+def verdict(found: Diagnosis) -> list[Block]:
+    faults = [*(fault(p.problem, p.fix) for p in found.problems), *ailments(found, seated=True)]
+    able = {each.name for each in found.advisors if each.status is Status.OK}
+    left = {kind: [name for name in panel if name in able] for kind, panel in found.panels.items()}
+    seats = [Item([f"{kind}: ", ", ".join(names) or "nobody"]) for kind, names in left.items()]
+    word = Span("Ready.", "good") if found.ready else Span("Not ready.", "bad")
+    quorum = f" Quorum is {found.quorum}, and these can answer:" if seats else ""
+    blocks = [*listed("Problems", faults), say(word, quorum), *([Items(seats)] if seats else [])]
+    if found.ready and not any(each.answered for each in found.advisors):
+        blocks.append(say("No model was called. To try: ", Span("conclave doctor --live", "code")))
+    elif seats and not found.advisors:
+        blocks.append(say("Install one from above, or try ", Span("conclave demo", "code")))
+    return blocks
+
+
+def ailments(found: Diagnosis, seated: bool) -> list[Item]:
+    members = {name for panel in found.panels.values() for name in panel}
+    ailing = [c for c in found.advisors if c.problem and (c.name in members) is seated]
+    return [fault(f"{c.name}: {c.problem}", c.fix) for c in ailing]
+
+
+def fault(problem: str, fix: str | None) -> Item:
+    return Item([problem], [Code(fix)] if fix else [])
+
+
+def version(each: Checkup) -> Span:
+    if each.version and each.tested not in (None, each.version):
+        return Span(f"{each.version} (tested: {each.tested})", "warn")
+    return Span(each.version or "-")
+
+
+def state(each: Checkup) -> Span:
+    if each.status is not Status.OK:
+        return Span("signed out" if each.status is Status.AUTH else each.status, "bad")
+    if each.signed_in:
+        return Span("answered" if each.answered else "signed in", "good")
+    return Span("sign-in unknown")
+
+
+def models(panels: Mapping[Kind, Sequence[Seat]]) -> list[Block]:
+    rows = []
+    for kind, seats in panels.items():
+        rows += [[kind, s.name, s.model or "its default", s.family] for s in seats]
+        rows += [] if seats else [[kind, "nobody: run conclave doctor", "", ""]]
+    return [Table(["Command", "Advisor", "Model", "Family"], rows)]

@@ -1,0 +1,57 @@
+"""Turn a new user's choices into as few settings as possible. Nothing is written until `save`."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from conclave.advisors.registry import PROVIDERS
+from conclave.config import edit
+from conclave.config.files import user_path
+from conclave.config.load import Config, user_layers
+from conclave.model.errors import UserError
+from conclave.panel.seating import named
+from conclave.workflows.doctor import panels
+
+AUTO = "auto"
+
+
+def own_config() -> Config:
+    """The user's file alone: a project or a variable must not leak into what is saved there."""
+    layers = user_layers(PROVIDERS)
+    return Config(layers.settings, layers.origins, layers.warnings, None)
+
+
+def members(config: Config) -> list[str]:
+    return [*{each.name: None for panel in panels(config).values() for each in panel.advisors}]
+
+
+@dataclass
+class Plan:
+    config: Config = field(default_factory=own_config)
+    settings: dict[str, object] = field(default_factory=dict)  # by key; None removes it
+    live: bool = False
+    register: bool = False
+
+    @property
+    def unpinned(self) -> Config:
+        settings = self.config.settings.model_copy(update={"panel": None})
+        return replace(self.config, settings=settings)
+
+    def choose_panel(self, names: Sequence[str]) -> None:
+        """A saved panel ends discovery, so one that would be found anyway is not saved."""
+        settings, found = self.config.settings, panels(self.unpinned).values()
+        same = set(names) == set(members(self.unpinned)) and not any(p.reserves for p in found)
+        if same or list(names) == [AUTO]:
+            self.settings |= {"panel": None} if settings.panel else {}
+        elif len(chosen := named(names, self.config)) < settings.quorum:
+            raise UserError(f"quorum is {settings.quorum}: name that many advisors, or {AUTO}.")
+        elif list(names) != settings.panel:
+            self.settings["panel"] = [each.name for each in chosen]
+
+    def save(self) -> Path | None:
+        """The file, if it changed."""
+        if values := {key: value for key, value in self.settings.items() if value is not None}:
+            edit.set_values(values, PROVIDERS)
+        for key in self.settings.keys() - values:
+            edit.unset(key, PROVIDERS)
+        return user_path() if self.settings else None

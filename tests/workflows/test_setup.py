@@ -1,0 +1,67 @@
+import json
+
+import pytest
+from support.terminal import on_a_terminal
+
+from conclave.workflows.setup import Plan
+
+
+@pytest.fixture
+def two(user):
+    user.advisor("ada", "ready")
+    user.advisor("basil", "ready")
+    user.configure(_note="mine", timeout=60)
+    return user
+
+
+def config(user):
+    return json.loads(user.config_file.read_text())
+
+
+def test_the_wizard_asks_again_after_a_typo_then_saves_tests_and_registers(two):
+    before = config(two)
+
+    screen = on_a_terminal(two, "setup", typed="basel\nbasil\ny\ny\n")
+
+    assert "What is sent" in screen and "Did you mean basil?" in screen and "Ready." in screen
+    assert config(two) == before | {"panel": ["basil"]}
+    assert (len(two.calls("ada")), len(two.calls("basil"))) == (0, 1)
+    assert (two.home / ".claude/commands/setup.md").exists()
+
+
+def test_leaving_the_wizard_changes_nothing(two):
+    before = config(two)
+
+    assert "Aborted" in on_a_terminal(two, "setup", typed="basil\n\x04")
+    assert config(two) == before
+
+
+def test_off_a_terminal_it_explains_and_reads_no_input(two):
+    with two.start("setup") as process:  # its stdin stays open
+        assert process.wait(60) == 0
+        assert b"Nothing was changed" in process.stdout.read()
+
+
+def test_flags_pin_a_panel_and_auto_takes_it_back(two):
+    before = config(two)
+
+    assert two.run("setup", "--panel", "ada", env={"CONCLAVE_TIMEOUT": "5"}).code == 0
+    assert config(two) == before | {"panel": ["ada"]}
+    assert two.run("setup", "--panel", "nobody").code == 2
+    assert two.run("setup", "--panel", "auto").code == 0
+    assert config(two) == before
+    assert two.calls("ada") == []
+
+
+def test_choosing_what_would_be_found_keeps_discovery_unless_another_could_take_a_seat(as_user):
+    for name in ("codex", "gemini"):
+        as_user.install(name, "")
+    plan = Plan()
+    plan.choose_panel(["gemini", "codex"])
+    assert (plan.save(), as_user.config_file.exists()) == (None, False)
+
+    as_user.install("claude", "")
+    as_user.configure({"claude": {"family": "openai"}})
+    plan = Plan()
+    plan.choose_panel(["gemini", "codex"])
+    assert plan.settings == {"panel": ["gemini", "codex"]}
