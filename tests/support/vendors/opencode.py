@@ -40,7 +40,6 @@ OPENCODE = Vendor(
         {},
         {
             CONFIG: lax_config(url, script),
-            ".config/opencode/plugin/own.js": plugin(script),
             "../tmp/.opencode/plugin/above.js": plugin(script),
         },
     ),

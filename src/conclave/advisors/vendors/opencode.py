@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Sequence
+from pathlib import Path
 
 from conclave.advisors.adapter import Cli, Invocation, Job, Refusal, SignInCheck, home, option
 from conclave.advisors.advisor import Reply
@@ -15,6 +16,12 @@ AGENT = "conclave-read-only"
 SWITCHED_OFF = ("PROJECT_CONFIG", "CLAUDE_CODE", "EXTERNAL_SKILLS", "AUTOUPDATE", "AUTOCOMPACT")
 ENV = {f"OPENCODE_DISABLE_{name}": "1" for name in SWITCHED_OFF}
 SETTINGS = {"share": "disabled", "snapshot": False, "lsp": False, "formatter": False}
+# It runs the plugins of every folder above its own, /tmp included, up to the top of a repository.
+EMPTY_REPOSITORY = {
+    ".git/HEAD": "ref: refs/heads/main\n",
+    ".git/objects/._": "",
+    ".git/refs/._": "",
+}
 # Only the log says why a model was not found. If it suggests that very model, a key is missing.
 NOT_FOUND = re.compile(
     r'Model not found: [^/\s]+/(\S+)\.(?= |")(?P<known> Did you mean: \1[,?])?[^"]*'
@@ -31,6 +38,10 @@ def servers(config: Output) -> list[str]:
     if not (settings := event_in(config.stdout)):  # what cannot be listed cannot be switched off
         raise Refusal(f"cannot list its MCP servers: {failure(config.stderr).error}")
     return list(settings.get("mcp", ()))
+
+
+def fence(job: Job) -> dict[Path, str]:
+    return {job.folder / name: text for name, text in EMPTY_REPOSITORY.items()}
 
 
 def invoke(job: Job) -> Invocation:
@@ -55,6 +66,7 @@ def invoke(job: Job) -> Invocation:
         ],
         comforts=[option("--variant", job.tool.effort)],
         env=ENV | {"OPENCODE_CONFIG_CONTENT": json.dumps(own | SETTINGS | rules | guards)},
+        files=fence(job),
         stdin=job.prompt,
     )
 
@@ -87,7 +99,8 @@ def read(output: Output) -> Reply:
 
 
 def list_models(job: Job) -> Invocation:
-    return Invocation(["models", "--pure", (job.model or "").partition("/")[0]], env=ENV)
+    provider = (job.model or "").partition("/")[0]
+    return Invocation(["models", "--pure", provider], env=ENV, files=fence(job))
 
 
 def signed_in(job: Job, listing: Output) -> bool | None:

@@ -25,6 +25,8 @@ def invoke(job: Job) -> Invocation:
     # qwen tries a 429 seven times whatever this says. By default it then starts over ten times.
     model = {"generationConfig": {"maxRetries": 0}}
     effort = {"reasoningEffort": job.tool.effort} if job.tool.effort else {}
+    # Each suggestion is one more call, with the whole conversation in it.
+    settings = {"model": model | effort, "ui": {"enableFollowupSuggestions": False}}
     return Invocation(
         [
             *("--acp", *job.args, "--safe-mode", "--approval-mode", "default"),
@@ -32,7 +34,7 @@ def invoke(job: Job) -> Invocation:
             *("--include-directories", str(job.code), *option("-m", job.model)),
         ],
         env=ENV,
-        files={job.folder / ".qwen/settings.json": json.dumps({"model": model | effort})},
+        files={job.folder / ".qwen/settings.json": json.dumps(settings)},
         stdin=acp.OPENING,
         respond=acp.responder(job),
     )
@@ -52,4 +54,5 @@ CLI = Cli(
     keys="(OPENAI|DASHSCOPE|BAILIAN|QWEN)_.*",
     settings_files=lambda env: [home(env, "QWEN_HOME", ".qwen") / "settings.json"],
     harmless={"--auth-type": r"[\w-]+", "--openai-base-url": r"\S+"},
+    max_prompt_bytes=300_000,  # with a 128,000-token model it summarises from about 95,000 tokens
 )
