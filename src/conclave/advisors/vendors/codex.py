@@ -2,6 +2,7 @@
 
 import json
 import re
+import tomllib
 from collections.abc import Sequence
 from itertools import pairwise
 from pathlib import Path
@@ -33,9 +34,13 @@ PROFILE_FLAGS = ("-p", "--profile")
 HARMLESS_SETTING = r"(model\w*|model_providers\.[\w.-]+|openai_base_url|service_tier)\s*=.*"
 
 
+def profiles(job: Job) -> list[str]:
+    return [name for flag, name in pairwise(job.args) if flag in PROFILE_FLAGS]
+
+
 def probe(job: Job) -> Sequence[str] | None:
     """Where the user's config must be kept, list its servers. A profile can add some."""
-    profile = [word for pair in pairwise(job.args) if pair[0] in PROFILE_FLAGS for word in pair]
+    profile = [word for name in profiles(job) for word in ("--profile", name)]
     keeps_config = profile or OWN_SETUP.search(job.settings)
     return [*profile, "mcp", "list", "--json"] if keeps_config else None
 
@@ -45,6 +50,20 @@ def servers(listing: Output) -> list[str]:
         return [server["name"] for server in json.loads(listing.text)]
     except (ValueError, LookupError, TypeError):  # what cannot be listed cannot be switched off
         raise Refusal(failure(listing.complaint).error or "") from None
+
+
+def profile_servers(job: Job) -> list[str]:
+    """Older versions, such as 0.142, start a profile's servers but do not list them."""
+    names: list[str] = []
+    for profile in profiles(job):
+        path = home(job.env, "CODEX_HOME", ".codex") / f"{profile}.config.toml"
+        try:
+            names += tomllib.loads(path.read_text("utf-8-sig")).get("mcp_servers", {})
+        except FileNotFoundError:
+            continue
+        except (OSError, ValueError, TypeError) as error:
+            raise Refusal(f"cannot read {path}: {error}") from None
+    return names
 
 
 def config_guards(folder: Path, servers: Sequence[str]) -> list[str]:
@@ -69,7 +88,8 @@ def quoted(text: str) -> str:
 def invoke(job: Job) -> Invocation:
     config = ["--ignore-user-config"]
     if probe(job):
-        config = config_guards(job.folder, servers(job.probed) if job.probed else [])
+        listed = servers(job.probed) if job.probed else []
+        config = config_guards(job.folder, sorted({*listed, *profile_servers(job)}))
     schema = job.folder.parent / "schema.json"
     effort = job.tool.effort and f"model_reasoning_effort={job.tool.effort}"
     guards = [*GUARDS, *config, *skill_guards(job.prompt)]
