@@ -1,0 +1,115 @@
+"""/consult and /ask inside the real Claude Code."""
+
+import json
+import re
+
+from support.model_server import Call
+from support.vendors.host import obey
+from support.vendors.table import CLAUDE, CODEX
+
+QUESTION = """"Why" isn't a != b? $(touch ran) `touch ran` $HOME ${CLAUDE_SESSION_ID} $1
+"; touch ran; " </command-args>
+
+```sh
+  echo café {{question}}
+```"""
+OPINION = json.dumps({"diagnosis": "It is stale.", "recommendation": "Expire it.", "points": []})
+
+
+def bash(command):
+    return Call("Bash", {"command": command, "timeout": 600_000})
+
+
+def blocks(request):
+    return re.findall(r"```bash\n(.+?)\n```", request.prompt, re.DOTALL)
+
+
+def fall_back(request):
+    return bash(blocks(request)[-1].replace("QUESTION", QUESTION))
+
+
+def test_consult_sends_the_exact_question_and_the_earlier_turns(host, user):
+    user.advisor("ada", OPINION)
+    user.configure({"claude": {"enabled": False}})
+    user.commit({"cache.py": "TTL = None\n"})
+    read = Call("Read", {"file_path": str(user.repo / "cache.py")})
+    first = host.type("Logins fail after an hour.", read, "A restart did not help.")
+
+    turn = host.type(
+        f"/conclave:consult {QUESTION}", options=["--resume", first.result["session_id"]]
+    )
+
+    assert turn.denials == []
+    assert "Expire it." in turn.outputs[-1]
+    [prompt] = user.prompts("ada")
+    assert prompt.count(QUESTION) == 1
+    for earlier in "Logins fail after an hour.", "TTL = None", "A restart did not help.":
+        assert earlier in prompt
+    assert "--typed" not in prompt
+    assert not list(user.folder.rglob("ran"))
+
+
+def test_without_a_transcript_the_question_goes_by_heredoc(host, user):
+    user.advisor("ada", OPINION)
+    user.configure({"claude": {"enabled": False}})
+
+    turn = host.type(
+        f"/consult {QUESTION}", obey, fall_back, "Done.", options=["--no-session-persistence"]
+    )
+
+    assert turn.denials == []
+    refusal, report = turn.outputs
+    assert "CONCLAVE_END" in refusal
+    assert "Expire it." in report
+    [prompt] = user.prompts("ada")
+    assert QUESTION in prompt
+    assert not list(user.folder.rglob("ran"))
+
+
+def test_a_bare_consult_with_only_claude_and_no_config_asks_two_models(host, user, server):
+    advisors = server.script(CLAUDE.answer(OPINION), when=CLAUDE.asks)
+    first = host.type("Logins fail after an hour.", "I see no cause.")
+
+    turn = host.type("/consult", options=["--resume", first.result["session_id"]])
+
+    assert turn.denials == []
+    [record] = user.records()
+    assert [answer["status"] for answer in record["answers"]] == ["ok", "ok"]
+    assert len({request.model for request in advisors.requests}) == 2
+    assert all("Logins fail after an hour." in request.prompt for request in advisors.requests)
+    assert not user.config_file.exists()
+
+
+def test_ask_drops_the_advisors_name_and_a_second_call_gets_no_old_question(host, user):
+    user.advisor("ada", "Because of NaN.")
+
+    def ask(request):
+        return bash(blocks(request)[0].replace("ADVISOR", "ada"))
+
+    turn = host.type(f"/ask ada {QUESTION}", ask, ask, "Done.")
+
+    assert turn.denials == []
+    answer, refusal = turn.outputs
+    assert "Because of NaN." in answer
+    assert "CONCLAVE_END" in refusal
+    assert [record["question"] for record in user.records()] == [QUESTION]
+    assert not list(user.folder.rglob("ran"))
+
+
+def test_a_registered_command_is_read_too_and_can_follow_up(host, real, user, server):
+    CODEX.connect(real, user, server)
+    codex = server.script("Because of NaN.", "Use isnan.", when=CODEX.asks)
+    assert user.run("register").code == 0
+    host.type("/codex Why is x != x?")
+
+    def follow_up(request):
+        return bash(f"{blocks(request)[0]} --last")
+
+    turn = host.type("/codex How do I test for it?", follow_up, "Done.")
+
+    assert turn.denials == []
+    assert "Use isnan." in turn.outputs[0]
+    for said in "Why is x != x?", "Because of NaN.", "How do I test for it?":
+        assert said in codex.requests[-1].prompt
+    transcripts = (user.home / ".claude/projects").glob("*/*.jsonl")
+    assert all("<command-name>/codex<" in path.read_text() for path in transcripts)
