@@ -32,7 +32,7 @@ def test_the_wizard_asks_again_after_a_typo_then_saves_tests_and_registers(two):
 def test_leaving_the_wizard_changes_nothing(two):
     before = config(two)
 
-    assert "Aborted" in on_a_terminal(two, "setup", typed="basil\n\x04")
+    assert "Nothing was changed" in on_a_terminal(two, "setup", typed="basil\n\x04")
     assert config(two) == before
 
 

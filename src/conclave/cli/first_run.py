@@ -71,10 +71,13 @@ def setup(
         if not (sys.stdin and sys.stdin.isatty() and sys.stdout.isatty()):
             print("\nNothing was changed. With no terminal, use flags: conclave setup --help")
             return
-        for question in QUESTIONS if found.advisors else ():
-            print()
-            question(plan)
-        print()
+        try:
+            for question in QUESTIONS if found.advisors else ():
+                print()
+                question(plan)
+        except typer.Abort:
+            print("\nNothing was changed.")
+            raise typer.Exit(130) from None  # as for SIGINT; typer's 1 means --fail-on here
     carry_out(plan)
 
 
@@ -83,8 +86,7 @@ def carry_out(plan: "Plan") -> None:
     from conclave.report import health
     from conclave.workflows import doctor as workflow
 
-    saved = plan.save()
-    print(f"Saved {saved}" if saved else "Your config needs no change.")
+    print(f"Saved {saved}" if (saved := plan.save()) else "Your config needs no change.")
     if plan.register:
         plugin.register()
     print("Calling each advisor...\n" if plan.live else "", flush=True)
@@ -96,8 +98,7 @@ def carry_out(plan: "Plan") -> None:
 def ask_panel(plan: "Plan") -> None:
     from conclave.workflows.setup import AUTO, members
 
-    usual = ", ".join(members(plan.unpinned)) or "nobody"
-    print(f"Type names with commas, or {AUTO}, which now means: {usual}.")
+    print(f"Type names with commas, or {AUTO} for: {', '.join(members(plan.unpinned)) or 'nobody'}")
     current = ",".join(plan.config.settings.panel or [AUTO])
     while True:
         try:

@@ -86,8 +86,7 @@ async def examine_all(
     checkups: dict[str, Checkup] = {}
 
     async def note(each: Advisor) -> None:
-        seconds = each.tool.timeout or timeout
-        checkups[each.name] = await examine(each, workspace, seconds, each.name in live)
+        checkups[each.name] = await examine(each, workspace, timeout, each.name in live)
 
     with open_workspace() as workspace:
         async with anyio.create_task_group() as tasks:
@@ -97,13 +96,13 @@ async def examine_all(
 
 
 async def examine(advisor: Advisor, workspace: Workspace, timeout: float, live: bool) -> Checkup:
-    seconds = min(timeout, CHECK_SECONDS)
+    seconds = min(advisor.tool.timeout or timeout, CHECK_SECONDS)
     health = Health(status=Status.TIMEOUT, problem=f"its check did not end in {seconds:g} s.")
     with anyio.move_on_after(seconds):
         health = await advisor.health(workspace)
     facts = dict(advisor.seat) | dict(health)
     if live and health.status is not Status.MISSING:
-        reply = await ping(advisor, workspace, min(timeout, LIVE_SECONDS))
+        reply = await ping(advisor, workspace, min(advisor.tool.timeout or timeout, LIVE_SECONDS))
         retired = reply.status is Status.MODEL and advisor.tool.model
         fix = f"conclave config unset {advisor.name}.model" if retired else None
         facts |= {"status": reply.status, "problem": reply.error, "fix": fix}
