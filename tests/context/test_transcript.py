@@ -126,6 +126,12 @@ def test_an_earlier_consultation_is_part_of_the_conversation(save):
     assert text.endswith("Use a lock\n\n[User]\nAgain")
 
 
+def test_what_the_user_typed_while_claude_worked_is_kept(save):
+    queued = {"type": "queued_command", "commandMode": "prompt", "prompt": "Not that file"}
+    path = save(user("Start"), {"type": "attachment", "attachment": queued})
+    assert text_of(path) == "[User]\nStart\n\n[User]\nNot that file"
+
+
 def test_secret_files_are_left_out(save):
     path = save(
         call("a", "Read", {"file_path": "/p/.env"}),

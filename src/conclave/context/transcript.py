@@ -167,6 +167,9 @@ def _events(file: BinaryIO) -> Iterator[Event]:
     forked: list[Json] = []  # parallel tool calls fork the chain, but belong to one reply
     for record, live in _records(file):
         message, kind = record.get("message"), record.get("type")
+        match record.get("attachment"):
+            case {"type": "queued_command", "commandMode": "prompt", "prompt": prompt}:
+                message, kind = {"content": prompt}, "user"  # typed while Claude was working
         if not isinstance(message, dict) or record.get("isMeta"):
             continue
         if kind == "user":
