@@ -2,9 +2,12 @@
 
 import pytest
 from support.model_server import Reply
+from support.vendors.qwen import QWEN
 from support.vendors.table import CLAUDE, CODEX, GEMINI, KEY
 
-CHECKED = pytest.mark.parametrize("vendor", [CODEX, CLAUDE, GEMINI], ids=lambda each: each.name)
+CHECKED = pytest.mark.parametrize(
+    "vendor", [CODEX, CLAUDE, GEMINI, QWEN], ids=lambda each: each.name
+)
 
 
 def checkup(user, vendor, *flags):
