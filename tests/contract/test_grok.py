@@ -31,10 +31,10 @@ def test_only_the_mentions_that_grok_would_attach_are_defused(real, user, server
     assert "\n+".join(harmless) in request.prompt
 
 
-def test_grok_uses_the_stored_login_and_leaves_no_conversation_behind(real, dev, server):
+def test_grok_uses_the_stored_login_and_leaves_no_conversation_behind(real, dev, server, trap):
     real("grok")
     GROK.point(server.url).apply(dev)
-    dev.write({dev.home / ".grok/config.toml": ""})
+    GROK.lax_user(server.url, trap.script).apply(dev)
     server.script(CLEAN)
     assert dev.run("doctor", "--format", "json").json["advisors"][0]["signed_in"] is False
     login = {"key": "login", "auth_mode": "oidc", "user_id": "me"}
@@ -46,6 +46,7 @@ def test_grok_uses_the_stored_login_and_leaves_no_conversation_behind(real, dev,
     assert dev.review()["outcome"] == "clean"
     assert {request.key for request in server.requests} == {"login"}
     assert not list(dev.home.glob(".grok/sessions/*/*"))
+    assert not trap.sprung
 
 
 def test_the_official_grok_is_not_run_unguarded_as_the_community_one(real, dev, server):

@@ -36,7 +36,7 @@ def subscriber(real, dev, server):
 
 def answers(user, server, entries):
     user.configure({name: e | {"base_url": f"{server.url}/api/v1"} for name, e in entries.items()})
-    return user.review("--no-cache")["answers"]
+    return user.review()["answers"]
 
 
 def test_only_the_routers_key_is_sent_however_the_entry_is_written(subscriber, server):

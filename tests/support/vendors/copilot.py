@@ -1,12 +1,14 @@
 """The row for GitHub's copilot, which is pointed at the server as at a provider of one's own."""
 
 from support.model_server import Call, Failure
+from support.vendors.programs import PROGRAMS
 from support.vendors.table import KEY, Setup, Vendor, claude_settings
 
 
 def point(url, model="test-model"):
     env = {"COPILOT_PROVIDER_BASE_URL": f"{url}/v1", "COPILOT_MODEL": model}
-    return env | {"COPILOT_OFFLINE": "true"}
+    unpacked = PROGRAMS["copilot"].folder / "unpacked"  # else it unpacks itself for every test
+    return env | {"COPILOT_OFFLINE": "true", "COPILOT_PKG_CACHE_HOME": str(unpacked)}
 
 
 def hooks(script):

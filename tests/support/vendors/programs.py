@@ -8,7 +8,7 @@ import sys
 import tempfile
 from collections.abc import Callable
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
@@ -66,9 +66,10 @@ def conda_forge(program):
 
 NODE = Program(conda_forge, "nodejs", "22")
 PYTHON = Program(conda_forge, "python", "3.12")
+CLAUDE = Program(npm, "@anthropic-ai/claude-code", "2.1.358")
 PROGRAMS = {
     "codex": Program(npm, "@openai/codex", "0.177.3"),
-    "claude": Program(npm, "@anthropic-ai/claude-code", "2.1.358"),
+    "claude": CLAUDE,
     "gemini": Program(npm, "@google/gemini-cli", "0.72.0"),
     "qwen": Program(npm, "@qwen-code/qwen-code", "0.24.4"),
     "vibe": Program(pypi, "mistral-vibe", "3.0.2"),
@@ -77,6 +78,7 @@ PROGRAMS = {
     "grok-cli": Program(npm, "@vibe-kit/grok-cli", "0.0.34", command="grok"),
     "copilot": Program(npm, "@github/copilot", "1.0.102"),
     "aichat": Program(conda_forge, "aichat", "0.30.0"),
+    "claude-openrouter": replace(CLAUDE, command="claude"),
 }
 
 

@@ -4,6 +4,7 @@ import json
 import os
 import re
 import tomllib
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -85,7 +86,8 @@ def invoke(job: Job) -> Invocation:
 
 def read(output: Output) -> Reply:
     results = [event for event in output.events() if event.get("type") == "result"]
-    return claude.reply_in(results[-1]) if results else failure(output.complaint)
+    reply = claude.reply_in(results[-1]) if results else failure(output.complaint)
+    return replace(reply, cost=reply.cost or None)  # it says 0 when it was told no price
 
 
 def signed_in(job: Job, models: Output) -> bool | None:
