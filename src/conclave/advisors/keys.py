@@ -1,0 +1,95 @@
+"""API keys: from a variable, or from the private file that no other module touches."""
+
+import fcntl
+import json
+import os
+import re
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Annotated, Literal
+
+from platformdirs.unix import Unix
+from pydantic import BaseModel, ConfigDict, Field, StringConstraints
+
+from conclave.model.errors import UserError
+
+# What an HTTP header can carry.
+SHAPE = re.compile(r"^[!-~]{1,4096}$")
+Key = Annotated[str, StringConstraints(strip_whitespace=True, pattern=SHAPE.pattern)]
+
+
+class KeyFile(BaseModel):
+    # Fields that a later release adds survive an edit by this one.
+    model_config = ConfigDict(extra="allow", defer_build=True)
+
+    version: Literal[1] = 1
+    keys: dict[str, Key] = Field(repr=False)
+
+
+def path() -> Path:
+    return Unix("conclave").user_config_path / "keys.json"
+
+
+def find(provider: str, variables: Sequence[str]) -> str | None:
+    """The first variable that is set, else the provider's saved key."""
+    variable = variable_set(variables)
+    return os.environ[variable].strip() if variable else saved().get(provider)
+
+
+def variable_set(variables: Sequence[str]) -> str | None:
+    return next((name for name in variables if os.environ.get(name, "").strip()), None)
+
+
+def saved() -> dict[str, str]:
+    """By provider."""
+    return _read().keys
+
+
+def save(provider: str, key: str) -> None:
+    with _editing() as keys:
+        keys[provider] = key
+
+
+def remove(provider: str) -> None:
+    with _editing() as keys:
+        keys.pop(provider, None)
+
+
+def _read() -> KeyFile:
+    file = path()
+    if not os.path.lexists(file):
+        return KeyFile(keys={})
+    try:
+        # A link to a pipe or a device would never end.
+        return KeyFile.model_validate(json.loads(file.read_bytes() if file.is_file() else b""))
+    except OSError as error:
+        raise UserError(f"cannot read {file}: {error.strerror}.") from None
+    except (ValueError, RecursionError):  # their messages quote the content
+        raise UserError(
+            f"{file} is damaged, or was written by a newer conclave. "
+            "Delete it, and save each key again with: conclave keys set PROVIDER"
+        ) from None
+
+
+@contextmanager
+def _editing() -> Iterator[dict[str, str]]:
+    """The lock is on the folder, because saving replaces the file."""
+    file = Path(os.path.realpath(path()))
+    try:
+        file.parent.mkdir(parents=True, exist_ok=True)
+        folder = os.open(file.parent, os.O_RDONLY)
+        try:
+            fcntl.flock(folder, fcntl.LOCK_EX)
+            content = _read()
+            yield content.keys
+            with tempfile.TemporaryDirectory(dir=file.parent, prefix=".conclave-") as private:
+                draft = Path(private, file.name)
+                draft.touch(0o600)
+                draft.write_text(content.model_dump_json(indent=2) + "\n", encoding="utf-8")
+                draft.replace(file)
+        finally:
+            os.close(folder)
+    except OSError as error:
+        raise UserError(f"cannot write {file}: {error.strerror}.") from None
