@@ -64,6 +64,7 @@ class Advisor(ABC):
     protection: Protection = Protection.ISOLATED
     reads_files: bool = False
     usual_prompt_bytes: int = PROMPT_BYTES
+    usual_timeout: float | None = None  # for when the user has set none
     warnings: tuple[str, ...] = ()
 
     @property

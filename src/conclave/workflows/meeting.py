@@ -75,7 +75,8 @@ class Meeting:
         return outcome
 
     def timeout(self, advisor: Advisor) -> float:
-        return self.wishes.timeout or advisor.tool.timeout or self.project.settings.timeout
+        usual = None if "timeout" in self.project.config.origins else advisor.usual_timeout
+        return self.wishes.timeout or advisor.tool.timeout or usual or self.project.settings.timeout
 
     def preview(self) -> Preview:
         opening = self.workflow.opening()
