@@ -1,4 +1,4 @@
-"""The pytest side: fixtures for real programs and the model server, and `--no-skips`."""
+"""The pytest side: fixtures for real programs and the model server, and their options."""
 
 import pytest
 
@@ -33,6 +33,18 @@ def real(user):
 
 def pytest_addoption(parser):
     parser.addoption("--no-skips", action="store_true", help="count a skipped test as failed")
+    parser.addoption("--real-model", action="store_true", help="include the tests of a real model")
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "real_model: left out unless --real-model is given")
+
+
+def pytest_collection_modifyitems(config, items):
+    if not config.getoption("real_model"):
+        left_out = [item for item in items if item.get_closest_marker("real_model")]
+        items[:] = [item for item in items if item not in left_out]
+        config.hook.pytest_deselected(items=left_out)
 
 
 @pytest.hookimpl(wrapper=True)

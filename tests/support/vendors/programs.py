@@ -30,7 +30,8 @@ class Program:
 
     @property
     def folder(self):
-        return CACHE / f"{self.package.lstrip('@').replace('/', '-')}-{self.version}"
+        release = self.version.partition("=")[0]
+        return CACHE / f"{self.package.lstrip('@').replace('/', '-')}-{release}"
 
 
 def npm(program):
@@ -64,6 +65,17 @@ def conda_forge(program):
         run("micromamba", "create", *options, *channel, wanted, env=os.environ | {"HOME": home})
 
 
+def hugging_face(program):
+    """A model's weights and tokenizer. `version` is a commit."""
+    install(HUB)
+    wanted = [program.package, "--revision", program.version, "--local-dir", program.folder]
+    files = ["--include", "*.json", "--include", "model.safetensors"]
+    with tempfile.TemporaryDirectory() as home:
+        env = os.environ | {"HF_HOME": home, "HF_HUB_DISABLE_TELEMETRY": "1"}
+        run(HUB.folder / "bin/hf", "download", *wanted, *files, env=env)
+
+
+HUB = Program(pypi, "huggingface-hub", "2.8.0")
 NODE = Program(conda_forge, "nodejs", "22")
 PYTHON = Program(conda_forge, "python", "3.12")
 CLAUDE = Program(npm, "@anthropic-ai/claude-code", "2.1.358")
@@ -80,11 +92,20 @@ PROGRAMS = {
     "aichat": Program(conda_forge, "aichat", "0.30.0"),
     "claude-openrouter": replace(CLAUDE, command="claude"),
 }
+# Installed only for `tests/run --real-model`.
+REAL_MODEL = {
+    "ollama": Program(conda_forge, "ollama", "0.24.0=cpu*"),
+    "smol": Program(
+        hugging_face,
+        "HuggingFaceTB/SmolLM2-135M-Instruct",
+        "12fd25f77366fa6b3b4b768ec3050bf629380bac",
+    ),
+}
 
 
-def install_all():
+def install_all(programs):
     """Install what is missing. A failure is noted, for the tests that then skip."""
-    for name, program in PROGRAMS.items():
+    for name, program in programs.items():
         try:
             install(program)
         except Unavailable as error:
@@ -92,13 +113,18 @@ def install_all():
             Path(f"{program.folder}.failed").write_text(str(error))
 
 
-def executables(name):
-    """What must be on the PATH to run an installed program, by name. Installs nothing."""
-    program = PROGRAMS[name]
+def installed(name):
+    program = (PROGRAMS | REAL_MODEL)[name]
     if not (program.folder / ".installed").exists():
         note = Path(f"{program.folder}.failed")
         reason = note.read_text() if note.exists() else "tests/run installs it"
         raise Unavailable(f"{name} {program.version} is not installed: {reason}")
+    return program
+
+
+def executables(name):
+    """What must be on the PATH to run an installed program, by name. Installs nothing."""
+    program = installed(name)
     command = program.command or name
     found = {command: program.folder / "bin" / command}
     if program.registry is npm:
