@@ -5,7 +5,7 @@ import json
 import os
 import re
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated, Literal
@@ -14,6 +14,7 @@ from platformdirs.unix import Unix
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints
 
 from conclave.model.errors import UserError
+from conclave.model.tool import Tool
 
 # What an HTTP header can carry.
 SHAPE = re.compile(r"^[!-~]{1,4096}$")
@@ -45,6 +46,13 @@ def variable_set(variables: Sequence[str]) -> str | None:
 def saved() -> dict[str, str]:
     """By provider."""
     return _read().keys
+
+
+def described(tools: Iterable[Tool] = ()) -> dict[str, str]:
+    """For masking: the keys that no variable's name gives away, each with what it is."""
+    names = (tool.api_key_env for tool in tools if tool.api_key_env)
+    named = {os.environ.get(name, ""): f"value of ${name}" for name in names}
+    return named | {key: f"saved {provider} key" for provider, key in saved().items()}
 
 
 def save(provider: str, key: str) -> None:

@@ -146,9 +146,11 @@ def _path(project: bool) -> Path:
 
 
 def _masked(values: "Values") -> "Values":
+    from conclave.advisors import keys
     from conclave.config.shown import without_secrets
-    from conclave.context.mask import mask
+    from conclave.context.mask import learn, mask
 
+    learn(keys.described())
     return without_secrets(values, mask)
 
 

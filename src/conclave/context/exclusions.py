@@ -8,7 +8,7 @@ SECRET_FILE = "secret file"
 SECRETS = re.compile(r"""(?x)/(?:
     \.env(?:[._-][^/]*)? | \.envrc | \.dev\.vars | [._]netrc | \.npmrc | \.pypirc | \.pgpass
   | \.htpasswd | \.git-credentials | \.?credentials\.json | \.aws/credentials | \.kube/config
-  | \.docker/config\.json | id_(?:rsa|dsa|ecdsa|ed25519)(?:_sk)?
+  | \.docker/config\.json | conclave/keys\.json | id_(?:rsa|dsa|ecdsa|ed25519)(?:_sk)?
 )$""")
 SECRET_ENDINGS = (
     *(".env", ".pem", ".key", ".p8", ".p12", ".pfx", ".ppk", ".jks", ".keystore"),

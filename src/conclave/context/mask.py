@@ -8,7 +8,7 @@ first use, most of them only when the text holds their prefix.
 import json
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 MASK = "[masked]"
@@ -56,11 +56,19 @@ KEY_PIECE = rf"{GAP}((?:[A-Za-z0-9+/]|\\/){{16,}}+=*|[A-Za-z0-9+/]{{2,}}+=*+{LIN
 LAST_PIECE = rf"""(?:\n|\\n)[\s"'+#-]*+([A-Za-z0-9+/]{{2,}}+=*+){LINE_END}{GAP}\Z"""
 BASE64 = r"[A-Za-z0-9+/]{64,}"
 
+# Like the environment, this belongs to the process. Each secret has the words that describe it.
+_known: dict[str, str] = {}
+
 
 class Span(NamedTuple):
     start: int
     end: int
     kind: str | None  # None for what is masked in doubt, and not worth an alarm
+
+
+def learn(secrets: Mapping[str, str]) -> None:
+    """From now on, mask these too, whatever they look like."""
+    _known.update(secrets)
 
 
 def mask(text: str) -> str:
@@ -83,7 +91,7 @@ def _hide(text: str, spans: Iterable[Span]) -> str:
 
 def find_secrets(text: str) -> list[Span]:
     """In order of position. They may overlap, and the more exact kind comes first."""
-    finders = (_tokens, _private_keys, _credentials, _assignments, _variables)
+    finders = (_tokens, _private_keys, _credentials, _assignments, _known_values)
     return sorted((span for find in finders for span in find(text)), key=lambda span: span.start)
 
 
@@ -136,18 +144,17 @@ def _is_opaque(value: str) -> bool:
     return bool(re.search(r"\d", value)) or len(re.findall(r"[a-z][A-Z]", value)) > 4
 
 
-def _variables(text: str) -> Iterator[Span]:
-    for name in os.environ:
-        if not re.search(SECRET_VARIABLE, name.upper()):
-            continue
-        for line in os.environ[name].splitlines():
+def _known_values(text: str) -> Iterator[Span]:
+    names = (name for name in os.environ if re.search(SECRET_VARIABLE, name.upper()))
+    for secret, kind in (_known | {os.environ[n]: f"value of ${n}" for n in names}).items():
+        for line in secret.splitlines():
             value = line.strip(" \t\"'\\,")
             # A short word such as "postgres" would be masked all over the code.
             if value.startswith(("/", "~", "-----")) or not (_is_opaque(value) or len(value) >= 16):
                 continue
             for form in (each for each in {value, json.dumps(value)[1:-1]} if each in text):
                 for found in re.finditer(re.escape(form), text):
-                    yield Span(*found.span(), f"value of ${name}")
+                    yield Span(*found.span(), kind)
 
 
 def _private_keys(text: str) -> Iterator[Span]:

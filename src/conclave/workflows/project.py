@@ -3,9 +3,11 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from conclave.advisors import keys
 from conclave.advisors.registry import PROVIDERS
 from conclave.config.load import Config, load
 from conclave.config.settings import Settings
+from conclave.context import mask
 from conclave.context.git import find_root
 from conclave.model.record import Run
 from conclave.runs.store import Store
@@ -20,7 +22,9 @@ class Project:
     @classmethod
     def at(cls, cwd: Path) -> "Project":
         root = find_root(cwd)
-        return cls(cwd, root, load(root, PROVIDERS))
+        config = load(root, PROVIDERS)
+        mask.learn(keys.described(config.settings.tools.values()))
+        return cls(cwd, root, config)
 
     @property
     def settings(self) -> Settings:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
+from conclave.advisors import keys
 from conclave.advisors.adapter import Invocation, Job, Refusal
 from conclave.advisors.vendors import claude
 from conclave.model.terms import Status
@@ -24,8 +25,10 @@ def key(job: Job) -> str:
     """An entry that was written for plain claude has OpenRouter's key in Anthropic's variables."""
     variable = job.tool.api_key_env or "OPENROUTER_API_KEY"
     older = (job.env.get(name, "") for name in ("ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_API_KEY"))
-    keys = [] if job.tool.api_key_env else [each for each in older if each.startswith("sk-or-")]
-    found = keys[0] if keys else job.env.get(variable, "").strip()
+    given = [] if job.tool.api_key_env else [each for each in older if each.startswith("sk-or-")]
+    found = given[0] if given else job.env.get(variable, "").strip()
+    if not found and not job.tool.api_key_env:
+        found = keys.saved().get("openrouter", "")
     if not found:
         raise Refusal(f"{variable} is not set", Status.AUTH)
     if found.startswith("sk-ant-"):
@@ -54,7 +57,7 @@ def invoke(job: Job) -> Invocation:
 CLI = replace(
     claude.CLI,
     invoke=invoke,
-    login="export OPENROUTER_API_KEY=YOUR_KEY",
+    login="conclave keys set openrouter",
     sign_in=None,
     keys="OPENROUTER_API_KEY|ANTHROPIC_.*",
     settings_files=lambda env: (),
