@@ -2,7 +2,7 @@
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -40,6 +40,7 @@ def family_of(model: str | None) -> str | None:
 class Request:
     prompt: str
     schema: Schema | None = None
+    on_text: Callable[[str], None] | None = None  # told each piece of an answer that is streamed
 
 
 @dataclass(frozen=True)

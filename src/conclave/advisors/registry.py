@@ -3,6 +3,8 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+from conclave.advisors.api.services import SERVICES
+
 if TYPE_CHECKING:
     from conclave.advisors.adapter import Cli
 
@@ -21,7 +23,8 @@ CLIS = [
     "claude-openrouter",
     "grok-cli",
 ]
-PROVIDERS = [*CLIS, "command"]
+APIS = list(SERVICES)
+PROVIDERS = [*CLIS, *APIS, "command"]
 
 
 def cli(provider: str) -> "Cli":

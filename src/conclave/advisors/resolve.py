@@ -5,6 +5,7 @@ from pathlib import PurePath
 
 from conclave.advisors import commandline, registry
 from conclave.advisors.advisor import Advisor, Unusable
+from conclave.advisors.api.advisor import ApiAdvisor
 from conclave.advisors.cli import CliAdvisor
 from conclave.advisors.commandline import CommandLine, Flags, NotACommand
 from conclave.advisors.vendors import claude_openrouter
@@ -26,6 +27,8 @@ def resolve(name: str, tool: Tool) -> Advisor:
     provider = tool.provider or (recognised if line.words else name)
     if provider == "claude" and claude_openrouter.is_meant(line.words, line.env | tool.env):
         provider = "claude-openrouter"
+    if provider in registry.APIS:
+        return ApiAdvisor.of(name, provider, tool)
     if provider == "command" and not line.words:
         return Unusable(name=name, provider=provider, tool=tool, reason="it has no command.")
     return program(name, provider, tool, line, length)

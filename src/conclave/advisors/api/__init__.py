@@ -1,0 +1,1 @@
+"""Advisors that are reached over HTTP."""

@@ -1,0 +1,46 @@
+"""Google's Gemini API."""
+
+from urllib.parse import quote
+
+from conclave.advisors.api import wire
+from conclave.advisors.api.wire import Event, Job, Piece, Post, Wire, given
+
+ENDINGS = {
+    "STOP": wire.FINISHED,
+    "MAX_TOKENS": wire.AT_LENGTH_LIMIT,
+    "CONTINUATION": wire.AT_LENGTH_LIMIT,
+}
+OUTPUTS = ("candidatesTokenCount", "thoughtsTokenCount")
+
+
+def post(job: Job) -> Post:
+    model = quote((job.model or "").removeprefix("models/"), safe="")
+    config = given(
+        responseMimeType=job.schema and "application/json",
+        responseJsonSchema=job.schema,
+        thinkingConfig=job.effort and {"thinkingLevel": job.effort.upper()},
+    )
+    contents = [{"role": "user", "parts": [{"text": job.prompt}]}]
+    return Post(
+        f"{job.base_url}/v1beta/models/{model}:streamGenerateContent?alt=sse",
+        {"x-goog-api-key": job.key or ""},
+        given(contents=contents, generationConfig=config),
+    )
+
+
+def read(event: Event) -> Piece:
+    candidate = (event.get("candidates") or [{}])[0]
+    parts = (candidate.get("content") or {}).get("parts") or ()
+    feedback, usage = event.get("promptFeedback") or {}, event.get("usageMetadata") or {}
+    reason = feedback.get("blockReason") or candidate.get("finishReason")
+    why = feedback.get("blockReasonMessage") or candidate.get("finishMessage")
+    return Piece(
+        text="".join(part.get("text", "") for part in parts if not part.get("thought")),
+        model=event.get("modelVersion"),
+        input_tokens=usage.get("promptTokenCount"),
+        output_tokens=sum(usage.get(kind) or 0 for kind in OUTPUTS) or None,
+        ending=ENDINGS.get(reason, wire.stopped(reason, why)) if reason else None,
+    )
+
+
+WIRE = Wire(post, read)

@@ -1,0 +1,176 @@
+"""Sends a request and reads its stream. Only a call to an API imports this module."""
+
+import json
+import random
+import time
+from collections.abc import AsyncGenerator, Callable
+from contextlib import aclosing, suppress
+from dataclasses import dataclass, replace
+from email.utils import parsedate_to_datetime
+
+import anyio
+import httpx2
+
+from conclave import __version__
+from conclave.advisors.advisor import Reply
+from conclave.advisors.api.outcome import Outcome, Transcript, complaint
+from conclave.advisors.api.wire import Post, Wire
+from conclave.model.terms import Status
+
+ATTEMPTS = 4
+FIRST_WAIT, LONGEST_WAIT = 0.5, 120.0
+REDIRECTS = 5
+STREAM_BYTES = 64 * 2**20  # each token comes in an envelope of some 300 bytes
+LINE_BYTES = 8 * 2**20
+COMPLAINT_BYTES = 64 * 2**10
+# A model may think in silence for minutes, so only the caller's deadline limits reading.
+TIMEOUT = httpx2.Timeout(None, connect=15)
+HEADERS = {"Content-Type": "application/json", "User-Agent": f"conclave/{__version__}"}
+
+
+class Flood(Exception):
+    """The server sent more than any answer needs."""
+
+
+async def send(
+    post: Post, wire: Wire, key: str | None, on_text: Callable[[str], None] | None
+) -> Outcome:
+    """Tries again after a passing failure, for as long as the caller's deadline allows."""
+    try:
+        client = httpx2.AsyncClient(headers=HEADERS, timeout=TIMEOUT)
+    except (ValueError, OSError, httpx2.InvalidURL):  # their messages may quote a password
+        names = "HTTPS_PROXY, HTTP_PROXY, ALL_PROXY, NO_PROXY or SSL_CERT_FILE"
+        return failed(f"{names} has a value that cannot be used.")
+    async with client:
+        exchange = Exchange(client, post, wire, key, on_text)
+        outcome = await exchange.attempt()
+        for retry in range(ATTEMPTS - 1):
+            wait = outcome.wait or FIRST_WAIT * 2**retry * random.uniform(0.75, 1)
+            left = anyio.current_effective_deadline() - anyio.current_time()
+            if not outcome.passing or wait >= min(left, LONGEST_WAIT):
+                break
+            await anyio.sleep(wait)
+            outcome = await exchange.attempt()
+    return outcome
+
+
+@dataclass(frozen=True)
+class Exchange:
+    client: httpx2.AsyncClient
+    post: Post
+    wire: Wire
+    key: str | None
+    on_text: Callable[[str], None] | None
+
+    async def attempt(self) -> Outcome:
+        try:
+            async with aclosing(await self.open()) as response:
+                if response.next_request:
+                    target = response.next_request.url.copy_with(query=None, userinfo=b"")
+                    return failed(f"a redirect to {target} was not followed. Check base_url.")
+                if response.is_success:
+                    return await self.listen(response)
+                outcome = complaint(await start_of(response), response.status_code, self.key)
+                return replace(outcome, wait=retry_after(response) or outcome.wait)
+        except httpx2.InvalidURL as error:
+            return failed(f"base_url cannot be used: {error}")
+        except httpx2.RequestError as error:
+            host = httpx2.URL(self.post.url).netloc.decode()
+            reason = str(error) or type(error).__name__
+            return replace(failed(f"could not reach {host}: {reason}"), passing=True)
+
+    async def open(self) -> httpx2.Response:
+        """Follows redirects within the origin only: httpx2 would take the code anywhere."""
+        content = json.dumps(self.post.body).encode()
+        request = self.client.build_request(
+            "POST", self.post.url, headers=self.post.headers, content=content
+        )
+        response = await self.client.send(request, stream=True)
+        for _ in range(REDIRECTS):
+            onward = response.next_request
+            if not onward or onward.method != "POST" or onward.url.origin != request.url.origin:
+                break
+            await response.aclose()
+            response = await self.client.send(onward, stream=True)
+        return response
+
+    async def listen(self, response: httpx2.Response) -> Outcome:
+        heard = Transcript()
+        try:
+            try:
+                outcome = await self.follow(response, heard)
+            except httpx2.RequestError:
+                dropped = Reply(Status.TRUNCATED, error="the connection was dropped")
+                outcome = Outcome(dropped, passing="ending" not in heard.facts)
+            except Flood:
+                outcome = Outcome(Reply(Status.TRUNCATED, error="the server sent too much"))
+            return replace(outcome, reply=heard.reply(otherwise=outcome.reply))
+        except (LookupError, TypeError, AttributeError, ValueError, RecursionError):
+            return failed("the server sent something unexpected. Check provider and base_url.")
+
+    async def follow(self, response: httpx2.Response, heard: Transcript) -> Outcome:
+        """Fills `heard`, and returns what holds if no event has ended the answer."""
+        unframed = b""
+        async with aclosing(lines(response)) as stream:
+            async for line in stream:
+                data = self.wire.unframe(line)
+                if data == b"[DONE]":
+                    break
+                if not data:
+                    unframed += line[: COMPLAINT_BYTES - len(unframed)]
+                    continue
+                if not line.endswith(b"\n") and not is_json(data):  # cut short
+                    break
+                event = json.loads(data.decode(errors="replace"))
+                if event.get("error"):
+                    return complaint(data, None, self.key)
+                heard.add(piece := self.wire.read(event))
+                if piece.text and self.on_text:
+                    self.on_text(piece.text)
+        if not heard.texts and unframed.lstrip().startswith((b"{", b"<")):
+            said = complaint(unframed, None, self.key).reply.error
+            return failed(f"the server did not stream an answer. Check base_url. It said: {said}")
+        return Outcome(Reply(Status.TRUNCATED, error="the stream ended before the answer did"))
+
+
+async def lines(response: httpx2.Response) -> AsyncGenerator[bytes, None]:
+    """Split as bytes: `aiter_lines` also splits at U+2028, which JSON allows in a string."""
+    pending, size = bytearray(), 0
+    async for chunk in response.aiter_bytes():
+        size += len(chunk)
+        if size > STREAM_BYTES or len(pending) > LINE_BYTES:
+            raise Flood
+        *ends, start = chunk.split(b"\n")
+        for end in ends:
+            yield bytes(pending + end + b"\n")
+            pending.clear()
+        pending += start
+    yield bytes(pending)
+
+
+def is_json(data: bytes) -> bool:
+    with suppress(ValueError):
+        return json.loads(data) is not None
+    return False
+
+
+async def start_of(response: httpx2.Response) -> bytes:
+    body = b""
+    with suppress(httpx2.RequestError):  # the status alone says enough
+        async for chunk in response.aiter_bytes():
+            if len(body := body + chunk) > COMPLAINT_BYTES:
+                break
+    return body
+
+
+def retry_after(response: httpx2.Response) -> float | None:
+    value = response.headers.get("Retry-After", "")
+    with suppress(ValueError):
+        return max(0.0, float(value))
+    with suppress(ValueError, OverflowError):
+        return max(0.0, parsedate_to_datetime(value).timestamp() - time.time())
+    return None
+
+
+def failed(error: str) -> Outcome:
+    return Outcome(Reply(Status.FAILED, error=error))

@@ -1,0 +1,94 @@
+"""What one request came to: a reply, and whether asking again could help."""
+
+import json
+import re
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from conclave.advisors.advisor import Reply
+from conclave.advisors.api.wire import Piece
+from conclave.advisors.failures import MESSAGE_CHARS, failure
+from conclave.model.record import Tokens
+from conclave.model.terms import Status
+
+# A 429 that waiting will not cure. Gemini says "quota" of its limits per minute too.
+EXHAUSTED = re.compile(r"insufficient_quota|spend(ing)?.limit|per.?day|limit: 0\b|credit", re.I)
+# An error inside a stream has no HTTP code.
+PASSING = re.compile(r"\b(overloaded|api|server|timeout|rate_limit)_error|rate_limit_exceeded")
+ABOUT_SCHEMA = re.compile(r"response_?format|json_?schema|output_config|schema_enforcement", re.I)
+GEMINI_DELAY = re.compile(r'"retryDelay": "(\d+(?:\.\d+)?)s"')
+SHORTEST_SECRET = 8  # local servers take any word for a key, and an answer may use that word
+
+
+@dataclass(frozen=True)
+class Outcome:
+    reply: Reply
+    code: int | None = None
+    passing: bool = False
+    wait: float | None = None  # seconds, if the server said how long
+
+    @property
+    def rejected(self) -> bool:
+        """Whether a plainer request might be accepted. Few servers say what they dislike."""
+        unexplained = self.code in (400, 422) and self.reply.status is Status.FAILED
+        return unexplained or bool(ABOUT_SCHEMA.search(self.reply.error or ""))
+
+
+@dataclass
+class Transcript:
+    """The pieces of one answer, so far."""
+
+    texts: list[str] = field(default_factory=list)
+    refusals: list[str] = field(default_factory=list)
+    facts: dict[str, Any] = field(default_factory=dict)
+
+    def add(self, piece: Piece) -> None:
+        self.texts.append(piece.text)
+        self.refusals.append(piece.refusal)
+        self.facts |= {name: fact for name, fact in vars(piece).items() if fact not in (None, "")}
+
+    def reply(self, otherwise: Reply) -> Reply:
+        last = Piece(**self.facts)
+        ending = last.ending or otherwise
+        if refusal := "".join(self.refusals):
+            ending = Reply(Status.FAILED, error=f"the model refused: {refusal}")
+        tokens = Tokens(input=last.input_tokens or 0, output=last.output_tokens or 0)
+        return replace(
+            ending,
+            text="".join(self.texts),
+            model=last.model and str(last.model),
+            tokens=tokens if tokens.input or tokens.output else None,
+            cost=None if last.cost is None else float(last.cost),
+        )
+
+
+def complaint(body: bytes, code: int | None, key: str | None) -> Outcome:
+    """From the body of an HTTP error, or from an error event, whose `code` is None."""
+    error = error_in(body)
+    whole, message = json.dumps(error), str(error.get("message") or json.dumps(error))
+    if code is None and isinstance(error.get("code"), int):
+        code = error["code"]
+    message = " ".join(hidden(message, key).split())[:MESSAGE_CHARS]
+    reply = failure(message, 404 if error.get("code") == "model_not_found" else code)
+    if code == 404 and not re.search("model|no endpoints", whole, re.I):
+        reply = Reply(Status.FAILED, error=f"HTTP 404: {message} Check base_url.")
+    elif code and reply.status is Status.FAILED:
+        reply = replace(reply, error=f"HTTP {code}: {reply.error}")
+    passing = code in (408, 429) or code >= 500 if code else bool(PASSING.search(whole))
+    final = EXHAUSTED.search(whole) or reply.status in (Status.AUTH, Status.TOO_LARGE)
+    delay = GEMINI_DELAY.search(whole)
+    return Outcome(reply, code, passing and not final, float(delay[1]) if delay else None)
+
+
+def error_in(body: bytes) -> dict[str, Any]:
+    text = body.decode(errors="replace")
+    try:
+        parsed = json.loads(text)
+        error = parsed.get("error") or parsed
+    except (ValueError, RecursionError, AttributeError):  # such as a proxy's page
+        return {"message": text.strip() or "no reason was given."}
+    return error if isinstance(error, dict) else {**parsed, "message": error}
+
+
+def hidden(text: str, key: str | None) -> str:
+    return text.replace(key, "[key]") if key and len(key) >= SHORTEST_SECRET else text
