@@ -29,7 +29,7 @@ def whole(request, reply):
     message = {"role": "assistant", "content": reply.text}
     if reply.calls:
         message["tool_calls"] = [tool_call(*each) for each in enumerate(reply.calls)]
-    reason = "tool_calls" if reply.calls else "stop"
+    reason = reply.ending or ("tool_calls" if reply.calls else "stop")
     return {
         "id": new_id("chatcmpl"),
         "object": "chat.completion",

@@ -38,7 +38,8 @@ def read(path, body):
 def whole(request, reply):
     said = [{"text": reply.text}] if reply.text else []
     calls = [{"functionCall": {"name": call.name, "args": call.input}} for call in reply.calls]
-    candidate = {"content": {"role": "model", "parts": said + calls}, "finishReason": "STOP"}
+    content = {"role": "model", "parts": said + calls}
+    candidate = {"content": content, "finishReason": reply.ending or "STOP"}
     return {"candidates": [candidate], "modelVersion": request.model, "usageMetadata": USAGE}
 
 

@@ -48,7 +48,7 @@ def whole(request, reply):
         "role": "assistant",
         "model": request.model,
         "content": said + calls,
-        "stop_reason": "tool_use" if calls else "end_turn",
+        "stop_reason": reply.ending or ("tool_use" if calls else "end_turn"),
         "usage": {"input_tokens": INPUT_TOKENS, "output_tokens": OUTPUT_TOKENS},
     }
 

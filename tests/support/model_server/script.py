@@ -1,6 +1,7 @@
 """What a model is asked and what it says, in terms that every wire format shares."""
 
 import json
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from uuid import uuid4
 
@@ -58,6 +59,17 @@ class Call:
 class Reply:
     text: str = ""
     calls: tuple[Call, ...] = ()
+    ending: str | None = None  # a finish reason, in the wire format's own word
+
+
+@dataclass(frozen=True)
+class Raw:
+    """A response given byte for byte. If `dropped`, the connection closes before the body ends."""
+
+    chunks: Iterable[bytes] = ()
+    status: int | None = 200  # None closes the connection with no response at all
+    headers: dict = field(default_factory=dict)
+    dropped: bool = False
 
 
 @dataclass(frozen=True)
@@ -73,7 +85,7 @@ class Failure:
 class Script:
     """One step per request, and the last step repeats.
 
-    A step is a text, a Call, a Reply, a Failure, or a function from the Request to one of those.
+    A step is a text, a Call, a Reply, a Failure, a Raw, or a function from the Request to one.
     """
 
     def __init__(self, steps):

@@ -9,7 +9,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import urlsplit
 
 from support.model_server import chat, gemini, messages, responses
-from support.model_server.script import Failure, Request, Script
+from support.model_server.script import Failure, Raw, Request, Script
 
 WIRES = {"responses": responses, "chat": chat, "messages": messages, "gemini": gemini}
 
@@ -78,10 +78,26 @@ class Handler(BaseHTTPRequestHandler):
         wire, step = WIRES[request.wire], self.server.answer(request)
         if isinstance(step, Failure):
             self.send_json(step.status, wire.error(step), step.headers)
+        elif isinstance(step, Raw):
+            self.send_raw(step)
         elif request.streamed:
             self.send_events(wire.stream(request, step))
         else:
             self.send_json(200, wire.whole(request, step))
+
+    def send_raw(self, raw):
+        self.close_connection = True
+        if raw.status is None:
+            return
+        self.send_response(raw.status)
+        for name, value in ({"Transfer-Encoding": "chunked"} | raw.headers).items():
+            self.send_header(name, value)
+        self.send_header("Connection", "close")
+        self.end_headers()
+        for chunk in raw.chunks:
+            self.wfile.write(b"%x\r\n%b\r\n" % (len(chunk), chunk))
+        if not raw.dropped:
+            self.wfile.write(b"0\r\n\r\n")
 
     def send_json(self, status, value, headers=()):
         self.send(status, json.dumps(value), {"Content-Type": "application/json", **dict(headers)})
