@@ -5,6 +5,7 @@ from pathlib import PurePath
 
 from conclave.advisors import commandline, registry
 from conclave.advisors.advisor import Advisor, Unusable
+from conclave.advisors.api import ollama
 from conclave.advisors.api.advisor import ApiAdvisor
 from conclave.advisors.cli import CliAdvisor
 from conclave.advisors.commandline import CommandLine, Flags, NotACommand
@@ -27,6 +28,10 @@ def resolve(name: str, tool: Tool) -> Advisor:
     provider = tool.provider or (recognised if line.words else name)
     if provider == "claude" and claude_openrouter.is_meant(line.words, line.env | tool.env):
         provider = "claude-openrouter"
+    if provider == "ollama":
+        named = ollama.model_in(line.words[length:]) if recognised == provider else None
+        told = {"model": tool.model or named, "env": line.env | tool.env}
+        return ollama.Ollama.of(name, provider, tool.model_copy(update=told))
     if provider in registry.APIS:
         return ApiAdvisor.of(name, provider, tool)
     if provider == "command" and not line.words:
@@ -38,6 +43,8 @@ def recognise(words: list[str]) -> tuple[str, int]:
     """The provider whose program a command runs, and how many words it takes to name it."""
     wrapped = words and WRAPPERS.fullmatch(PurePath(words[0]).name)
     for length, word in enumerate(words if wrapped else words[:1], 1):
+        if PurePath(word).stem == "ollama" and words[length : length + 1] == ["run"]:
+            return "ollama", length + 1
         package = re.sub(r"(?<=\w)(@|==)[\w.^~-]+$", "", word)
         for provider in registry.CLIS:
             cli = registry.cli(provider)

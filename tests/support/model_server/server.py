@@ -8,10 +8,16 @@ from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import urlsplit
 
-from support.model_server import chat, gemini, messages, responses
+from support.model_server import chat, gemini, messages, ollama, responses
 from support.model_server.script import Failure, Raw, Request, Script
 
-WIRES = {"responses": responses, "chat": chat, "messages": messages, "gemini": gemini}
+WIRES = {
+    "responses": responses,
+    "chat": chat,
+    "messages": messages,
+    "gemini": gemini,
+    "ollama": ollama,
+}
 
 
 class ModelServer(ThreadingHTTPServer):
@@ -80,6 +86,9 @@ class Handler(BaseHTTPRequestHandler):
             self.send_json(step.status, wire.error(step), step.headers)
         elif isinstance(step, Raw):
             self.send_raw(step)
+        elif request.streamed and wire is ollama:
+            lines = (json.dumps(e, ensure_ascii=False) + "\n" for e in wire.stream(request, step))
+            self.send(200, "".join(lines), {"Content-Type": "application/x-ndjson"})
         elif request.streamed:
             self.send_events(wire.stream(request, step))
         else:

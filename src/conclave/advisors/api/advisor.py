@@ -8,7 +8,7 @@ from importlib import import_module
 from conclave.advisors import keys
 from conclave.advisors.adapter import Refusal
 from conclave.advisors.advisor import Advisor, Reply, Request
-from conclave.advisors.api.outcome import hidden
+from conclave.advisors.api.outcome import hidden, unless_cut
 from conclave.advisors.api.services import SERVICES, Service
 from conclave.advisors.api.wire import Job, Wire
 from conclave.advisors.workspace import Workspace
@@ -19,6 +19,8 @@ from conclave.model.tool import Tool
 
 # No password and no query, since the address is shown and saved.
 BASE_URL = re.compile(r"https?://([\w.-]+|\[[\da-f:.]+\])(:(?P<port>\d{1,5}))?(/[^\s?#]*)?", re.I)
+LOOPBACK = re.compile(r"https?://(localhost|127(\.\d+){3}|0\.0\.0\.0|\[::1?\])([:/]|$)", re.I)
+LOCAL_TIMEOUT = 1800
 VARIABLE = re.compile(r"[A-Z_][A-Z\d_]*")
 
 
@@ -32,6 +34,8 @@ class ApiAdvisor(Advisor):
     def of(cls, name: str, provider: str, tool: Tool) -> "ApiAdvisor":
         service = SERVICES[provider]
         model = tool.model or setting(tool, service.model_variable)
+        url = tool.base_url or setting(tool, service.url_variable) or ""
+        local = not service.needs_key and LOOPBACK.match(url.strip())
         return cls(
             name=name,
             provider=provider,
@@ -39,6 +43,7 @@ class ApiAdvisor(Advisor):
             model=model or service.model,
             chosen_model=bool(service.model and not model),
             usual_family=service.family,
+            usual_timeout=LOCAL_TIMEOUT if local else None,
         )
 
     @property
@@ -51,9 +56,12 @@ class ApiAdvisor(Advisor):
         return wire
 
     @property
+    def own_url(self) -> str | None:
+        return self.tool.base_url or setting(self.tool, self.service.url_variable)
+
+    @property
     def base_url(self) -> str:
-        service = self.service
-        url = self.tool.base_url or setting(self.tool, service.url_variable) or service.base_url
+        url = self.own_url or self.service.base_url
         match = BASE_URL.fullmatch((url or "").strip())
         if not match or int(match["port"] or 0) >= 2**16:
             problem = "is not an http(s) address without password or query" if url else "is not set"
@@ -99,6 +107,8 @@ class ApiAdvisor(Advisor):
             reply = await self.call(job, request)
         except Refusal as refusal:
             return Reply(refusal.status, error=str(refusal))
+        if self.service.may_cut:
+            reply = unless_cut(reply, request.prompt)
         if reply.status is Status.AUTH:
             reply = replace(reply, error=f"access was refused ({reply.error}). {self.key_advice}")
         return replace(

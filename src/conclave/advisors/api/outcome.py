@@ -15,8 +15,9 @@ from conclave.model.terms import Status
 EXHAUSTED = re.compile(r"insufficient_quota|spend(ing)?.limit|per.?day|limit: 0\b|credit", re.I)
 # An error inside a stream has no HTTP code.
 PASSING = re.compile(r"\b(overloaded|api|server|timeout|rate_limit)_error|rate_limit_exceeded")
-ABOUT_SCHEMA = re.compile(r"response_?format|json_?schema|output_config|schema_enforcement", re.I)
+ABOUT_SCHEMA = re.compile(r"response_?format|json.?schema|output_config|schema_enforcement", re.I)
 GEMINI_DELAY = re.compile(r'"retryDelay": "(\d+(?:\.\d+)?)s"')
+SMALLEST_WINDOW = 512  # tokens; a lower count says more of the counting than of the prompt
 SHORTEST_SECRET = 8  # local servers take any word for a key, and an answer may use that word
 
 
@@ -78,6 +79,22 @@ def complaint(body: bytes, code: int | None, key: str | None) -> Outcome:
     final = EXHAUSTED.search(whole) or reply.status in (Status.AUTH, Status.TOO_LARGE)
     delay = GEMINI_DELAY.search(whole)
     return Outcome(reply, code, passing and not final, float(delay[1]) if delay else None)
+
+
+def unless_cut(reply: Reply, prompt: str) -> Reply:
+    """The count of prompt tokens is the only sign that a server has dropped some.
+
+    A word takes at least one token, and a cut prompt fills a window, whose size is a power of two.
+    """
+    counted = reply.tokens.input if reply.tokens else 0
+    too_few = SMALLEST_WINDOW <= counted < len(re.findall(r"[^\W_]+", prompt))
+    if not too_few and not (counted >= 2048 and counted.bit_count() == 1):
+        return reply
+    error = (
+        f"the server seems to have cut the prompt: it read {counted:,} tokens of "
+        f"{len(prompt.encode()):,} bytes. Raise its context length, or lower max_prompt_bytes."
+    )
+    return replace(reply, status=Status.TOO_LARGE, error=error)
 
 
 def error_in(body: bytes) -> dict[str, Any]:

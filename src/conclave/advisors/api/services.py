@@ -10,6 +10,7 @@ class Service:
     url_variable: str | None = None
     key_variables: tuple[str, ...]
     needs_key: bool = True
+    may_cut: bool = False  # it may drop part of a long prompt, and report success
     model_variable: str | None = None
     model: str | None = None
     fallback_model: str | None = None  # for an account that lacks `model`
@@ -66,12 +67,22 @@ SERVICES = {
             "~anthropic/claude-opus-latest",
         ),
     ),
+    "ollama": Service(
+        wire="ollama",
+        base_url="http://127.0.0.1:11434",
+        url_variable="OLLAMA_HOST",
+        key_variables=("OLLAMA_API_KEY",),
+        needs_key=False,
+        may_cut=True,  # a release that does not know `truncate`
+        model_variable="OLLAMA_MODEL",
+    ),
     "openai-compatible": Service(
         wire="chat",
         base_url=None,
         url_variable="OPENAI_COMPATIBLE_BASE_URL",
         key_variables=("OPENAI_COMPATIBLE_API_KEY",),
         needs_key=False,
+        may_cut=True,
         model_variable="OPENAI_COMPATIBLE_MODEL",
     ),
 }

@@ -1,0 +1,124 @@
+"""Ollama's native chat. Unlike its OpenAI endpoint, it can be told never to cut a prompt."""
+
+import re
+import shlex
+from dataclasses import dataclass, replace
+
+from conclave.advisors.adapter import Refusal
+from conclave.advisors.advisor import Reply, Request
+from conclave.advisors.api import wire
+from conclave.advisors.api.advisor import LOCAL_TIMEOUT, ApiAdvisor
+from conclave.advisors.api.wire import Event, Job, Piece, Post, Wire, given
+from conclave.model.terms import Status
+from conclave.model.tool import Tool
+
+CLOUD = "https://ollama.com"
+CLOUD_TAG = re.compile(r"[:-]cloud$")
+HOST = re.compile(
+    r"(?P<scheme>https?://)?(?P<host>[\w.-]*|\[[\da-f:.]+\])(?P<port>:\d{1,5})?"
+    r"(?P<path>/[^\s?#]*?)??(/api|/v1)?/*",
+    re.I,
+)
+BYTES_PER_TOKEN, ANSWER_TOKENS = 3, 8192
+LOCAL_PROMPT_BYTES = 72_000  # with its answer, it fits a window of 32,768 tokens
+ENDINGS = {"stop": wire.FINISHED, "length": wire.AT_LENGTH_LIMIT}
+
+
+def post(job: Job) -> Post:
+    needed = len(job.prompt.encode()) // BYTES_PER_TOKEN + ANSWER_TOKENS
+    body = given(
+        model=CLOUD_TAG.sub("", job.model or "") if job.base_url == CLOUD else job.model,
+        messages=[{"role": "user", "content": job.prompt}],
+        stream=True,
+        format=job.schema,
+        think=job.effort,
+        options={"num_ctx": 2 ** needed.bit_length()},  # each new size reloads the model
+    )
+    uncut = {"truncate": False, "shift": False}
+    return Post(f"{job.base_url}/api/chat", wire.bearer(job.key), body | uncut)
+
+
+def read(event: Event) -> Piece:
+    reason = event.get("done_reason") or "stop"
+    return Piece(
+        text=(event.get("message") or {}).get("content") or "",
+        model=event.get("model"),
+        input_tokens=event.get("prompt_eval_count"),
+        output_tokens=event.get("eval_count"),
+        ending=ENDINGS.get(reason, wire.stopped(reason)) if event.get("done") else None,
+    )
+
+
+WIRE = Wire(post, read, unframe=lambda line: line.strip() if line.startswith(b"{") else b"")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Ollama(ApiAdvisor):
+    @classmethod
+    def of(cls, name: str, provider: str, tool: Tool) -> ApiAdvisor:
+        advisor = super().of(name, provider, tool)
+        if CLOUD_TAG.search(advisor.model or "") or address(advisor.own_url) == CLOUD:
+            return replace(advisor, usual_timeout=None)
+        return replace(advisor, usual_timeout=LOCAL_TIMEOUT, usual_prompt_bytes=LOCAL_PROMPT_BYTES)
+
+    @property
+    def base_url(self) -> str:
+        """A key alone sends nothing to the cloud: the model's name must ask for that too."""
+        if not self.own_url and CLOUD_TAG.search(self.model or "") and super().key():
+            return CLOUD
+        if url := address(self.own_url or self.service.base_url):
+            return url
+        where = "its base_url" if self.tool.base_url else "OLLAMA_HOST"
+        raise Refusal(f"{where} is not an address such as localhost:11434 or https://host.")
+
+    @property
+    def key_advice(self) -> str:
+        if self.tool.api_key_env or address(self.own_url) == CLOUD:
+            return super().key_advice
+        direct = "" if self.own_url else f" Or call ollama.com directly. {super().key_advice}"
+        return f"For a cloud model, run `ollama signin`.{direct}"
+
+    def key(self) -> str | None:
+        return super().key() if self.tool.api_key_env or self.base_url == CLOUD else None
+
+    def job(self, request: Request, key: str | None) -> Job:
+        if not self.model:
+            fix = f"conclave config set {self.name}.model NAME"
+            raise Refusal(f"it has no model. Choose one from `ollama list`, and run: {fix}")
+        return super().job(request, key)
+
+    async def call(self, job: Job, request: Request) -> Reply:
+        reply = await super().call(job, request)
+        if reply.status is Status.TOO_LARGE:
+            fix = f"Lower {self.name}.max_prompt_bytes, and a review is sent in smaller parts."
+        elif job.base_url == CLOUD:
+            return reply
+        elif reply.status is Status.MODEL:
+            fix = f"To download it, run `ollama pull {shlex.quote(job.model or '')}`."
+        elif (reply.error or "").startswith("could not reach"):
+            fix = "To start the server, run `ollama serve`."
+        else:
+            return reply
+        return replace(reply, error=f"{(reply.error or '').rstrip('.')}. {fix}")
+
+
+def address(text: str | None) -> str | None:
+    """The URL for OLLAMA_HOST, which often says where the server listens: 0.0.0.0, or :8080."""
+    text = (text or "").strip("\"' ")
+    text = f"[{text}]" if re.fullmatch(r"[\da-f]*(:[\da-f]*){2,}", text, re.I) else text
+    match = HOST.fullmatch(f":{text}" if text.isdigit() else text)
+    if not match or int((match["port"] or ":0")[1:]) >= 2**16:
+        return None
+    host = match["host"].lower()
+    if host == "ollama.com":
+        return CLOUD
+    host = "127.0.0.1" if host in ("", "0.0.0.0", "[::]") else host
+    port = match["port"] or ("" if match["scheme"] else ":11434")
+    return f"{(match['scheme'] or 'http://').lower()}{host}{port}{match['path'] or ''}".rstrip("/")
+
+
+def model_in(words: list[str]) -> str | None:
+    """The NAME in the words that follow `ollama run`."""
+    pairs = zip(["", *words], words, strict=False)
+    values = (word for before, word in pairs if before not in ("--format", "--keepalive"))
+    return next((word for word in values if not word.startswith("-")), None)
