@@ -90,7 +90,7 @@ class Ollama(ApiAdvisor):
     async def call(self, job: Job, request: Request) -> Reply:
         reply = await super().call(job, request)
         if reply.status is Status.TOO_LARGE:
-            fix = f"Lower {self.name}.max_prompt_bytes, and a review is sent in smaller parts."
+            fix = "Send less, or use a model with a longer context."
         elif job.base_url == CLOUD:
             return reply
         elif reply.status is Status.MODEL:
