@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 import subprocess
 
 import pytest
@@ -9,12 +10,13 @@ from support.user import eventually, statuses
 from support.vendors import programs
 
 WINDOW = 1024  # of the OpenAI endpoint, which reads this many tokens of an oversized prompt
-ANSWER_TOKENS = 48
 # One thread, because several spin while they wait for each other on a busy machine.
-MODELFILE = f"""
-PARAMETER num_predict {ANSWER_TOKENS}
+# The answer is kept short, so it usually ends at the length limit.
+MODELFILE = """
+PARAMETER num_predict 32
 PARAMETER num_thread 1
 PARAMETER temperature 0
+PARAMETER seed 1
 """
 
 
@@ -40,6 +42,7 @@ def host(real, user):
     finally:
         server.terminate()
         server.wait()
+        shutil.rmtree(user.home / ".ollama", ignore_errors=True)  # 500 MB, which pytest would keep
 
 
 @pytest.mark.real_model
