@@ -1,5 +1,6 @@
 """Google's Gemini API."""
 
+import re
 from urllib.parse import quote
 
 from conclave.advisors.api import wire
@@ -10,19 +11,21 @@ ENDINGS = {
     "MAX_TOKENS": wire.AT_LENGTH_LIMIT,
     "CONTINUATION": wire.AT_LENGTH_LIMIT,
 }
+UNSTABLE = re.compile(r"-(latest|preview|exp)\b")  # the stable API has no aliases
 OUTPUTS = ("candidatesTokenCount", "thoughtsTokenCount")
 
 
 def post(job: Job) -> Post:
     model = quote((job.model or "").removeprefix("models/"), safe="")
+    version = "v1beta" if UNSTABLE.search(model) else "v1"
     config = given(
         responseMimeType=job.schema and "application/json",
         responseJsonSchema=job.schema,
-        thinkingConfig=job.effort and {"thinkingLevel": job.effort.upper()},
+        thinkingConfig=job.effort and {"thinking_level": job.effort.upper()},  # as the SDK has it
     )
     contents = [{"role": "user", "parts": [{"text": job.prompt}]}]
     return Post(
-        f"{job.base_url}/v1beta/models/{model}:streamGenerateContent?alt=sse",
+        f"{job.base_url}/{version}/models/{model}:streamGenerateContent?alt=sse",
         {"x-goog-api-key": job.key or ""},
         given(contents=contents, generationConfig=config),
     )

@@ -73,6 +73,8 @@ def complaint(body: bytes, code: int | None, key: str | None) -> Outcome:
     reply = failure(message, 404 if error.get("code") == "model_not_found" else code)
     if code == 404 and not re.search("model|no endpoints", whole, re.I):
         reply = Reply(Status.FAILED, error=f"HTTP 404: {message} Check base_url.")
+    elif code == 429 and failure(message).status is Status.TOO_LARGE:  # for a minute's allowance
+        reply = replace(reply, status=Status.TOO_LARGE)
     elif code and reply.status is Status.FAILED:
         reply = replace(reply, error=f"HTTP {code}: {reply.error}")
     passing = code in (408, 429) or code >= 500 if code else bool(PASSING.search(whole))

@@ -43,7 +43,7 @@ SERVICES = {
         key_variables=("GEMINI_API_KEY",),
         model_variable="GEMINI_MODEL",
         model="gemini-4-hydrogen",
-        fallback_model="gemini-flash-latest",
+        fallback_model="gemini-3.8-flash",
         family="google",
     ),
     "xai": Service(
