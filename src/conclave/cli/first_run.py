@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from conclave.cli import plugin
+from conclave.cli import keys, plugin
 from conclave.cli.options import names_in
 from conclave.model.errors import UserError
+from conclave.model.terms import Status
 
 if TYPE_CHECKING:
     from conclave.workflows.setup import Plan
@@ -72,7 +73,9 @@ def setup(
             print("\nNothing was changed. With no terminal, use flags: conclave setup --help")
             return
         try:
-            for question in QUESTIONS if found.advisors else ():
+            if not any(each.status is Status.OK for each in found.advisors):
+                ask_key(plan)
+            for question in [ask_register] if plan.key else QUESTIONS if found.advisors else ():
                 print()
                 question(plan)
         except typer.Abort:
@@ -86,6 +89,8 @@ def carry_out(plan: "Plan") -> None:
     from conclave.report import health
     from conclave.workflows import doctor as workflow
 
+    if plan.key:
+        keys.save(plan.key)
     print(f"Saved {saved}" if (saved := plan.save()) else "Your config needs no change.")
     if plan.register:
         plugin.register()
@@ -93,6 +98,19 @@ def carry_out(plan: "Plan") -> None:
     found = workflow.doctor(Path.cwd(), plan.live)
     print_document(health.verdict(found))
     raise typer.Exit(0 if found.ready else NOT_REVIEWED)
+
+
+def ask_key(plan: "Plan") -> None:
+    from conclave.advisors.registry import APIS
+
+    print("\nNo CLI is usable, but an API key will do. It is tried with one tiny call.")
+    print(f"Providers: {', '.join(APIS)}")
+    while name := typer.prompt("Save a key for which? Enter skips", "", show_default=False).strip():
+        try:
+            plan.key = keys.read(name)
+            return
+        except UserError as error:
+            print(error)
 
 
 def ask_panel(plan: "Plan") -> None:

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from conclave import __version__
-from conclave.cli import config, first_run, plugin, questions, review, runs
+from conclave.cli import config, first_run, keys, plugin, questions, review, runs
 from conclave.model.errors import UserError, first_of
 
 app = typer.Typer(
@@ -37,6 +37,7 @@ def conclave(
 
 
 app.add_typer(config.app)
+app.add_typer(keys.app)
 app.command()(review.review)
 app.command()(questions.consult)
 app.command()(questions.ask)

@@ -19,7 +19,14 @@ class Health(Value):
 class Checkup(Health, Seat):
     protection: Protection
     command: str
+    api: bool = False
     answered: bool | None = None  # None without a live call
+
+
+class KeySource(Value):
+    provider: str
+    saved: bool
+    variable: str | None  # one that is set, and so comes before the saved key
 
 
 class Problem(Value):

@@ -45,25 +45,68 @@ def usual(config: Config, kind: Kind) -> Panel:
     settings = config.settings
     if settings.panel:
         everyone = discover.by_name(settings.tools)
-        candidates = [look_up(name, everyone) for name in dict.fromkeys(settings.panel)]
+        listed = [look_up(name, everyone) for name in dict.fromkeys(settings.panel)]
+        panel = narrow(Panel(listed), config, kind)
     elif any(tool.defines_advisor for tool in settings.tools.values()):
         # A variable such as CONCLAVE_CODEX_MODEL adjusts an advisor, and seats none.
-        entries = [resolve(name, tool) for name, tool in settings.tools.items()]
-        candidates = [each for each in entries if not only_in_variables(set_in(each, config))]
+        entries = [resolve(name, discover.entry(name, settings.tools)) for name in settings.tools]
+        listed = [each for each in entries if not only_in_variables(set_in(each, config))]
+        panel = narrow(Panel(listed), config, kind)
     else:
-        return narrow(discovered(config, kind), config, kind)
-    return narrow(Panel(candidates), config, kind)
+        panel = discovered(config, kind)
+    if config.origins.get("panel") != "CONCLAVE_PANEL":
+        invited = discover.invited(settings.tools, panel.advisors)
+        panel.advisors += [each for each in invited if serves(each.tool, kind)]
+    seated = {each.name for each in panel.advisors}
+    panel.advisors = [each for each in panel.advisors if not discover.is_switched_off(each)]
+    panel.reserves = [each for each in panel.reserves if each.name not in seated]
+    return panel
+
+
+@dataclass
+class Discovered(Panel):
+    """Some reserves are a last resort: they wait until every CLI has turned out signed out."""
+
+    last_resort: Sequence[Advisor] = ()
+    signed_out: set[str] = field(default_factory=set)
+
+    def relieve(self, advisor: Advisor) -> Advisor | None:
+        self.signed_out.add(advisor.name)
+        able = [each for each in self.advisors if each.name not in self.signed_out]
+        cli_left = any(each.provider in registry.CLIS for each in (*able, *self.reserves))
+        families = {each.family for each in able}
+        for reserve in self.reserves:
+            if reserve.family not in families and not (cli_left and reserve in self.last_resort):
+                self.reserves.remove(reserve)
+                self.advisors[self.advisors.index(advisor)] = reserve
+                return reserve
+        return None
 
 
 def discovered(config: Config, kind: Kind) -> Panel:
-    # One that the project turns off still takes up its seat: a clone may not send code elsewhere.
-    found = [
-        each
-        for each in discover.installed(config.settings.tools)
-        if serves(each.tool, kind)
-        or any(w.endswith(".conclave.json") for w in set_in(each, config))
+    """CLIs, then APIs. Beside a CLI, a key that is only in a variable may be there by chance."""
+
+    def counts(advisor: Advisor) -> bool:
+        # One that the project turns off still takes its seat: a clone may not send code elsewhere.
+        by_project = any(where.endswith(".conclave.json") for where in set_in(advisor, config))
+        return (serves(advisor.tool, kind) or by_project) and not discover.is_switched_off(advisor)
+
+    tools = config.settings.tools
+    installed = discover.installed(tools)
+    programs = [*filter(counts, installed)]
+    apis = [
+        each for api in filter(counts, discover.apis(tools)) for each in discover.stand_ins(api)
     ]
-    return Panel(discover.stand_ins(found[0])) if len(found) == 1 else diverse(found)
+    stray = [each for each in apis if installed and not discover.has_saved_key(each)]
+    panel = diverse([*programs, *(each for each in apis if each not in stray)])
+    if len(programs) == len(panel.advisors) == 1:
+        panel.advisors = discover.stand_ins(programs[0])
+    panel = narrow(panel, config, kind)
+    # A CLI that is left out never turns out to be signed out.
+    in_line = {each.provider for each in (*panel.advisors, *panel.reserves)}
+    all_in_line = all(each.provider in in_line for each in installed)
+    last_resort = narrow(Panel(stray), config, kind).advisors if all_in_line else []
+    return Discovered(panel.advisors, [*panel.reserves, *last_resort], last_resort)
 
 
 def set_in(advisor: Advisor, config: Config) -> list[str]:
@@ -116,9 +159,13 @@ def look_up(name: str, everyone: Mapping[str, Advisor]) -> Advisor:
 
 def nobody(config: Config, kind: Kind) -> str:
     tools = config.settings.tools
-    if discover.installed(tools) or any(tool.defines_advisor for tool in tools.values()):
+    defined = config.settings.panel or any(tool.defines_advisor for tool in tools.values())
+    if defined or discover.installed(tools) or discover.apis(tools):
         return f"the config leaves no advisor for {kind}. See: conclave config show"
     installs = "".join(
         f"\n  {registry.cli(name).install}" for name in ("codex", "gemini", "claude")
     )
-    return f"no model CLI was found on PATH. Try `conclave demo`, or install one:{installs}"
+    return (
+        "no model CLI was found on PATH, and no API key. Try `conclave demo`, "
+        f"save a key with `conclave keys set PROVIDER`, or install one:{installs}"
+    )

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from conclave.model.health import Checkup, Diagnosis
+from conclave.model.health import Checkup, Diagnosis, KeySource
 from conclave.model.record import Seat
 from conclave.model.terms import Kind, Protection, Status
 from conclave.report.document import Block, Code, Heading, Item, Items, Span, Table, listed, say
@@ -52,6 +52,8 @@ def verdict(found: Diagnosis) -> list[Block]:
         blocks.append(say("No model was called. To try: ", Span("conclave doctor --live", "code")))
     elif seats and not found.advisors:
         blocks.append(say("Install one from above, or try ", Span("conclave demo", "code")))
+    if seats and not able:
+        blocks.append(say("An API key needs no CLI: ", Span("conclave keys set PROVIDER", "code")))
     return blocks
 
 
@@ -73,7 +75,10 @@ def version(each: Checkup) -> Span:
 
 def state(each: Checkup) -> Span:
     if each.status is not Status.OK:
-        return Span("signed out" if each.status is Status.AUTH else each.status, "bad")
+        shut_out = "no valid key" if each.api else "signed out"
+        return Span(shut_out if each.status is Status.AUTH else each.status, "bad")
+    if each.api and not each.answered:
+        return Span("set up, not called")
     if each.signed_in:
         return Span("answered" if each.answered else "signed in", "good")
     return Span("sign-in unknown")
@@ -85,3 +90,12 @@ def models(panels: Mapping[Kind, Sequence[Seat]]) -> list[Block]:
         rows += [[kind, s.name, s.model or "its default", s.family] for s in seats]
         rows += [] if seats else [[kind, "nobody: run conclave doctor", "", ""]]
     return [Table(["Command", "Advisor", "Model", "Family"], rows)]
+
+
+def keys(sources: Sequence[KeySource]) -> list[Block]:
+    def origin(each: KeySource) -> str:
+        if each.variable:
+            return f"{each.variable}, before the saved key" if each.saved else each.variable
+        return "saved" if each.saved else "none"
+
+    return [Table(["Provider", "Key"], [(each.provider, origin(each)) for each in sources])]

@@ -11,6 +11,7 @@ import anyio
 from conclave.advisors import discover
 from conclave.advisors.advisor import Advisor, Reply, Request
 from conclave.advisors.environment import DEPTH
+from conclave.advisors.registry import APIS, CLIS
 from conclave.advisors.workspace import Workspace, open_workspace
 from conclave.config.load import Config, read_template
 from conclave.config.settings import Persistence
@@ -45,11 +46,18 @@ def doctor(cwd: Path, live: bool) -> Diagnosis:
 def diagnose(config: Config, live: bool = False) -> Diagnosis:
     if os.environ.get(DEPTH, "0") != "0":
         raise UserError(f"an advisor may not call other advisors ({DEPTH} is set).")
-    settings, seated = config.settings, panels(config)
-    wanted = {a.name: a for panel in seated.values() for a in (*panel.advisors, *panel.reserves)}
+    settings, seated = config.settings, panels(config).values()
+    wanted = {a.name: a for panel in seated for a in (*panel.advisors, *panel.reserves)}
     everyone = [*wanted.values(), *bystanders(config, wanted)]
-    checkups = anyio.run(examine_all, everyone, settings.timeout, wanted if live else ())
-    members = {kind: relieved(panel, checkups) for kind, panel in seated.items()}
+    # An API in reserve is not called, and so not billed, unless it would take a seat.
+    spare = {name for name, each in wanted.items() if each.provider in APIS}
+    spare -= {each.name for panel in seated for each in panel.advisors}
+    called = wanted.keys() - spare if live else ()
+    checkups = anyio.run(examine_all, everyone, settings.timeout, called)
+    while live and (due := spare & {n for each in lineup(config, checkups).values() for n in each}):
+        checkups |= anyio.run(examine_all, [wanted[name] for name in due], settings.timeout, due)
+        spare -= due
+    members = lineup(config, checkups)
     able = [sum(checkups[n].status is Status.OK for n in each) for each in members.values() if each]
     warnings = [*config.warnings, *(each for advisor in everyone for each in advisor.warnings)]
     problems = [*sandbox(), *unwritable(settings.persistence), *bad_prompts(config)]
@@ -66,10 +74,16 @@ def diagnose(config: Config, live: bool = False) -> Diagnosis:
 
 
 def bystanders(config: Config, wanted: Mapping[str, Advisor]) -> list[Advisor]:
-    """Those that sit on no panel, but could be asked for by name."""
+    """Those that sit on no panel, but could be asked for by name. An API needs a key or entry."""
+    tools = config.settings.tools
     shown = {*wanted, *(each.provider for each in wanted.values() if each.chosen_model)}
-    everyone = discover.by_name(config.settings.tools).values()
-    return [a for a in everyone if a.tool.enabled and not a.chosen_model and a.name not in shown]
+    known = {*CLIS, *tools, *(each.name for each in discover.apis(tools))} - shown
+    everyone = [each for each in discover.by_name(tools).values() if each.name in known]
+    return [each for each in everyone if each.tool.enabled and not discover.is_switched_off(each)]
+
+
+def lineup(config: Config, checkups: Mapping[str, Checkup]) -> dict[Kind, list[str]]:
+    return {kind: relieved(panel, checkups) for kind, panel in panels(config).items()}
 
 
 def relieved(panel: Panel, checkups: Mapping[str, Checkup]) -> list[str]:
@@ -110,7 +124,8 @@ async def examine(advisor: Advisor, workspace: Workspace, timeout: float, live: 
         facts |= {"signed_in": signed_in, "answered": reply.status is Status.OK}
     facts["problem"] = safe(facts["problem"]) or None
     command = safe(advisor.describe(Request("PROMPT")))
-    return Checkup(**facts, protection=advisor.protection, command=command)
+    api = advisor.provider in APIS
+    return Checkup(**facts, protection=advisor.protection, command=command, api=api)
 
 
 async def ping(advisor: Advisor, workspace: Workspace, seconds: float) -> Reply:

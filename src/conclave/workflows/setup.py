@@ -4,13 +4,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from conclave.advisors import keys
 from conclave.advisors.registry import PROVIDERS
 from conclave.config import edit
 from conclave.config.files import user_path
 from conclave.config.load import Config, user_layers
+from conclave.context import mask
 from conclave.model.errors import UserError
 from conclave.panel.seating import named
 from conclave.workflows.doctor import panels
+from conclave.workflows.keys import NewKey
 
 AUTO = "auto"
 
@@ -18,6 +21,7 @@ AUTO = "auto"
 def own_config() -> Config:
     """The user's file alone: a project or a variable must not leak into what is saved there."""
     layers = user_layers(PROVIDERS)
+    mask.learn(keys.described(layers.settings.tools.values()))
     return Config(layers.settings, layers.origins, layers.warnings, None)
 
 
@@ -29,6 +33,7 @@ def members(config: Config) -> list[str]:
 class Plan:
     config: Config = field(default_factory=own_config)
     settings: dict[str, object] = field(default_factory=dict)  # by key; None removes it
+    key: NewKey | None = None
     live: bool = False
     register: bool = False
 

@@ -1,0 +1,102 @@
+"""Try an API key before it is saved, and say where each provider's key comes from."""
+
+import re
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+
+import anyio
+
+from conclave.advisors import discover, keys
+from conclave.advisors.adapter import Refusal
+from conclave.advisors.advisor import Advisor, Reply
+from conclave.advisors.api.advisor import ApiAdvisor
+from conclave.advisors.api.services import SERVICES
+from conclave.advisors.workspace import open_workspace
+from conclave.config.load import Config
+from conclave.context import mask
+from conclave.model.errors import UserError, suggestion
+from conclave.model.health import KeySource
+from conclave.model.terms import Status
+from conclave.panel.calling import safe
+from conclave.workflows.doctor import panels, ping
+
+TEST_SECONDS = 30
+FROM_A_SCRIPT = re.compile(r"""["']|[A-Z_]+=[^=]""")
+
+
+def provider_named(name: str) -> str:
+    """The error does not repeat the name, which may be a key in the wrong place."""
+    if (provider := name.strip().lower()) not in SERVICES:
+        raise UserError(f"that is not an API provider. {suggestion(name, SERVICES)}")
+    return provider
+
+
+@dataclass(frozen=True)
+class NewKey:
+    provider: str
+    key: str = field(repr=False)
+
+    def __post_init__(self) -> None:
+        if not keys.SHAPE.fullmatch(self.key) or FROM_A_SCRIPT.match(self.key):
+            raise UserError(
+                "give the key alone: one line of ASCII, with no space, quotes or NAME=. "
+                "Nothing was saved."
+            )
+
+    def save(self, config: Config, test: bool = True) -> list[str]:
+        """Returns warnings. Only a refusal stops it: any other failure says nothing of the key."""
+        mask.learn({self.key: "API key"})
+        reply = self.tried(config) if test else Reply(Status.OK)
+        if reply.status is Status.AUTH:
+            raise UserError(
+                f"{self.provider} rejected the key, so it was not saved: {safe(reply.error)}\n"
+                f"To save it all the same: conclave keys set {self.provider} --no-test"
+            )
+        keys.save(self.provider, self.key)
+        failed = reply.status is not Status.OK
+        warnings = [f"the key could not be confirmed: {safe(reply.error)}"] if failed else []
+        if variable := keys.variable_set(SERVICES[self.provider].key_variables):
+            warnings.append(f"{variable} is set, and is used before the saved key.")
+        return warnings
+
+    def tried(self, config: Config) -> Reply:
+        advisor = user_of(self.provider, config)
+        # An entry's own `env` comes before our variables and the file.
+        env = dict.fromkeys(SERVICES[self.provider].key_variables, self.key)
+        tool = advisor.tool.model_copy(update={"env": advisor.tool.env | env, "api_key_env": None})
+        advisor = replace(advisor, tool=tool)
+        with suppress(Refusal):  # the call will report it
+            if isinstance(advisor, ApiAdvisor) and not advisor.key():
+                return Reply(Status.FAILED, error="the model and server that are set use no key.")
+        seconds = min(tool.timeout or TEST_SECONDS, TEST_SECONDS)
+        with open_workspace() as workspace:
+            return anyio.run(ping, advisor, workspace, seconds)
+
+
+def user_of(provider: str, config: Config) -> Advisor:
+    """The advisor that a saved key would serve, so that the test goes where its calls will."""
+    tools = config.settings.tools
+    everyone = discover.by_name(tools)
+    entries = (everyone[name] for name in sorted(tools, key=lambda name: name != provider))
+    users = (e for e in entries if e.provider == provider and e.tool.enabled)
+    return next((each for each in users if not each.tool.api_key_env), everyone[provider])
+
+
+def seats_of(provider: str, config: Config) -> list[str]:
+    seated = (each for panel in panels(config).values() for each in panel.advisors)
+    return [*{each.name: None for each in seated if each.provider == provider}]
+
+
+def sources() -> list[KeySource]:
+    saved = keys.saved()
+    return [
+        KeySource(provider=name, saved=name in saved, variable=keys.variable_set(s.key_variables))
+        for name, s in SERVICES.items()
+    ]
+
+
+def remove(provider: str) -> bool:
+    """False if no key was saved."""
+    if found := provider in keys.saved():
+        keys.remove(provider)
+    return found
