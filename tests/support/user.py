@@ -12,6 +12,7 @@ ROOT = Path(__file__).parents[2]
 CONCLAVE = str(Path(sys.executable).with_name("conclave"))
 SCRIPTED = str(Path(__file__).with_name("scripted.py"))
 CLEAN = '{"findings": []}'
+FAIL = {"stderr": "boom", "exit": 1}
 
 
 def findings(*items):
@@ -160,3 +161,7 @@ time.sleep(300)
 def pids_in(pid_file):
     eventually(lambda: pid_file.exists() and pid_file.read_text().endswith("\n"))
     return [int(pid) for pid in pid_file.read_text().split()]
+
+
+def steps(record):
+    return list(dict.fromkeys((answer["round"], answer["step"]) for answer in record["answers"]))

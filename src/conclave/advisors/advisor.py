@@ -37,6 +37,12 @@ def family_of(model: str | None) -> str | None:
 
 
 @dataclass(frozen=True)
+class Role:
+    name: str
+    text: str
+
+
+@dataclass(frozen=True)
 class Request:
     prompt: str
     schema: Schema | None = None
@@ -67,6 +73,7 @@ class Advisor(ABC):
     usual_prompt_bytes: int = PROMPT_BYTES
     usual_timeout: float | None = None  # for when the user has set none
     warnings: tuple[str, ...] = ()
+    role: Role | None = None
 
     @property
     def family(self) -> str:
@@ -84,6 +91,7 @@ class Advisor(ABC):
             family=self.family,
             model=self.model,
             weight=self.tool.weight,
+            role=self.role.name if self.role else None,
         )
 
     @abstractmethod

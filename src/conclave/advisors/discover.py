@@ -105,3 +105,13 @@ def invited(tools: Mapping[str, Tool], seated: Sequence[Advisor]) -> Iterator[Ad
             tool = choices[0].tool
             wanted = {"enabled": True, "weight": tool.weight or 1}
             yield replace(choices[0], tool=tool.model_copy(update=wanted))
+
+
+def claude(advisors: Sequence[Advisor], model: str | None) -> Advisor | None:
+    """The first that is Claude, on `model` unless the user has set another."""
+    claudes = [each for each in advisors if "anthropic" in (each.family, family_of(each.name))]
+    if not claudes or not model:
+        return next(iter(claudes), None)
+    first = next((each for each in claudes if model in (each.model or "")), claudes[0])
+    adjustable = first.provider == "claude" and not first.model
+    return replace(first, name=model, model=model, chosen_model=True) if adjustable else first

@@ -16,12 +16,17 @@ from conclave.workflows.workflow import Workflow
 
 SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 # Needed only once the answers are in, so they load while the advisors work.
-NEEDED_LATER = ("conclave.cli.output", "conclave.consensus.merge")
+NEEDED_LATER = ("conclave.cli.output", "conclave.workflows.debate")
 HEAD_START = 0.05
 
 
 def run_workflow(workflow: Workflow, project: Project, options: PanelOptions) -> NoReturn:
-    wishes = Wishes(panel=names_in(options.panel) or None, timeout=options.timeout)
+    wishes = Wishes(
+        panel=names_in(options.panel) or None,
+        timeout=options.timeout,
+        roles=names_in(options.roles),
+        team=options.team,
+    )
     meeting = convene(workflow, wishes, project)
     if options.dry_run:
         preview(meeting, options.form)

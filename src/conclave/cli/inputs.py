@@ -2,6 +2,7 @@
 
 import re
 import sys
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -27,6 +28,22 @@ def piped() -> bytes:
 def as_text(argument: str) -> str:
     """An argument that was not valid UTF-8 cannot be saved or sent as it is."""
     return argument.encode(errors="surrogateescape").decode(errors="replace")
+
+
+def read_text(path: Path) -> str:
+    from conclave.context.git import MAX_INPUT_BYTES, check_size
+
+    if str(path) == "-":
+        return piped().decode("utf-8-sig", "replace")
+    try:
+        with path.open(encoding="utf-8-sig") as file:
+            text = file.read(MAX_INPUT_BYTES + 1)
+    except OSError as error:
+        raise UserError(f"cannot read {path}: {error.strerror}.") from error
+    except UnicodeDecodeError:
+        raise UserError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
+    check_size(len(text))
+    return text
 
 
 def question_from(argument: str | None, must_be_typed: bool) -> str:

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from conclave import __version__
-from conclave.cli import config, first_run, keys, plugin, questions, review, runs
+from conclave.cli import config, deliberation, first_run, keys, plugin, questions, review, runs
 from conclave.model.errors import UserError, first_of
 
 app = typer.Typer(
@@ -41,6 +41,9 @@ app.add_typer(keys.app)
 app.command()(review.review)
 app.command()(questions.consult)
 app.command()(questions.ask)
+app.command()(deliberation.council)
+app.command()(deliberation.fuse)
+app.command()(deliberation.decide)
 app.command()(review.demo)
 app.command()(review.merge)
 app.add_typer(runs.app)

@@ -9,13 +9,33 @@ from typing import Annotated, Any
 import typer
 
 from conclave.model.errors import UserError
-from conclave.model.terms import Format
+from conclave.model.terms import MOST_ROUNDS, Format, Mode
 
 MOST_SECONDS = 86_400
+
+
+def mode_named(name: str) -> Mode:
+    try:
+        return Mode(name)
+    except ValueError:
+        raise UserError(f"unknown mode {name!r}. Known: {', '.join(Mode)}.") from None
+
 
 FormatOption = Annotated[
     Format, typer.Option("--format", case_sensitive=False, help="How to print the result.")
 ]
+ModeOption = Annotated[
+    Mode | None,
+    typer.Option(
+        parser=mode_named, metavar="MODE", help=f"Which issues to keep: {', '.join(Mode)}."
+    ),
+]
+Quiet = Annotated[bool, typer.Option("--quiet", "-q", help="Show no progress.")]
+Rounds = Annotated[
+    int | None, typer.Option(min=1, max=MOST_ROUNDS, help="The most rounds, the first included.")
+]
+Moderator = Annotated[str | None, typer.Option(metavar="ADVISOR", help="Who sums up.")]
+Background = Annotated[str, typer.Option("--context", help="Background for the advisors.")]
 
 
 @dataclass(frozen=True)
@@ -26,8 +46,13 @@ class PanelOptions:
     timeout: Annotated[
         float | None, typer.Option(metavar="SECONDS", help="How long one call may take.")
     ] = None
+    roles: Annotated[
+        str | None,
+        typer.Option(metavar="A=ROLE,…", help="Angles to look from, by name or in panel order."),
+    ] = None
+    team: Annotated[str | None, typer.Option(help="A named list of roles.")] = None
     form: FormatOption = Format.SUMMARY
-    quiet: Annotated[bool, typer.Option("--quiet", "-q", help="Show no progress.")] = False
+    quiet: Quiet = False
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Show who would get what, and call nobody.")
     ] = False

@@ -6,9 +6,19 @@ from typing import Annotated
 import typer
 
 from conclave.cli.inputs import as_text, piped
-from conclave.cli.options import FormatOption, PanelOptions, with_panel_options
+from conclave.cli.options import (
+    Background,
+    FormatOption,
+    ModeOption,
+    Moderator,
+    PanelOptions,
+    Rounds,
+    with_panel_options,
+)
 from conclave.model.errors import UserError
 from conclave.model.terms import Format
+
+DEBATE_ROUNDS = 6
 
 
 @with_panel_options
@@ -28,7 +38,13 @@ def review(
     commit: Annotated[str | None, typer.Option(metavar="REV", help="One commit.")] = None,
     stdin: Annotated[bool, typer.Option("--stdin", help="A diff or plain code, piped in.")] = False,
     goal: Annotated[str, typer.Option(help="What the change is meant to do.")] = "",
-    context: Annotated[str, typer.Option(help="Background that the diff does not show.")] = "",
+    context: Background = "",
+    mode: ModeOption = None,
+    rounds: Rounds = None,
+    debate: Annotated[
+        bool, typer.Option("--debate", help="Argue disputed issues, for up to 5 more rounds.")
+    ] = False,
+    moderator: Moderator = None,
 ) -> None:
     """Have the panel review staged changes, or else unstaged ones.
 
@@ -46,7 +62,16 @@ def review(
     project = Project.at(Path.cwd())
     kind = TargetKind(chosen[0] if chosen else "auto")
     target = Target(kind, base or commit, paths or (), piped() if stdin else b"")
-    run_workflow(Review.of(target, project, as_text(goal), as_text(context)), project, options)
+    workflow = Review.of(
+        target,
+        project,
+        goal=as_text(goal),
+        background=as_text(context),
+        mode=mode,
+        rounds=rounds or (DEBATE_ROUNDS if debate else None),
+        moderator=moderator,
+    )
+    run_workflow(workflow, project, options)
 
 
 def demo(form: FormatOption = Format.SUMMARY) -> None:

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from conclave.cli.options import FormatOption
+from conclave.cli.options import FormatOption, ModeOption, Quiet
 from conclave.model.terms import Format
 
 app = typer.Typer(
@@ -48,7 +48,9 @@ def list_runs(
 
 
 @app.command()
-def show(name: RunName = "last", form: FormatOption = Format.SUMMARY) -> None:
+def show(
+    name: RunName = "last", form: FormatOption = Format.SUMMARY, mode: ModeOption = None
+) -> None:
     """Show a run, or as much of it as there is so far.
 
     Example: conclave runs show last --format full
@@ -56,4 +58,30 @@ def show(name: RunName = "last", form: FormatOption = Format.SUMMARY) -> None:
     from conclave.cli.output import print_run
     from conclave.workflows.project import Project
 
-    print_run(Project.at(Path.cwd()).find_run(name), form)
+    project = Project.at(Path.cwd())
+    run = project.find_run(name)
+    if mode:
+        from conclave.consensus.tally import retally
+
+        retally(run, mode, project.settings.threshold)
+    print_run(run, form)
+
+
+@app.command()
+def resume(
+    name: RunName = "last",
+    choose: Annotated[
+        str | None, typer.Option(metavar="LETTER", help="Settle a decision that was escalated.")
+    ] = None,
+    form: FormatOption = Format.SUMMARY,
+    quiet: Quiet = False,
+) -> None:
+    """Finish a run from its saved input, calling only the advisors that are missing.
+
+    Example: conclave runs resume last --choose B
+    """
+    from conclave.cli.convening import attend
+    from conclave.workflows.project import Project
+    from conclave.workflows.resume import reconvene
+
+    attend(reconvene(name, Project.at(Path.cwd()), choose), form, quiet)

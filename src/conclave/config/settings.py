@@ -6,6 +6,7 @@ from typing import Annotated
 
 from pydantic import AfterValidator, Field, ValidationInfo
 
+from conclave.model.terms import MOST_ROUNDS, Mode
 from conclave.model.tool import Seconds, Section, Taste, Tool
 
 
@@ -46,5 +47,12 @@ class Settings(Section):
     panel: list[str] | None = Field(default=None, min_length=1)
     timeout: Seconds = 480
     quorum: int = Field(default=1, ge=1)
+    mode: Taste[Mode] = Mode.BEST_OF_ALL
+    threshold: Taste[float] = Field(default=0.66, gt=0, le=1)
+    rounds: int = Field(default=1, ge=1, le=MOST_ROUNDS)
+    moderator: str | None = None
+    team: Taste[str | None] = None
+    teams: Taste[dict[str, list[str]]] = {}
+    roles: Taste[dict[str, str]] = {}  # name: what the advisor is told
     persistence: Persistence = Field(default_factory=Persistence)
     prompts: Prompts = Field(default_factory=Prompts)

@@ -31,12 +31,8 @@ def merge(findings: Iterable[Finding], families: Mapping[str, str]) -> list[Issu
             representative=lead.id,
         )
 
-    ranked = sorted(map(issue, groups(ordered, alike)), key=lambda pair: (*rank(pair[1]), pair[0]))
+    ranked = sorted(map(issue, groups(ordered, alike)), key=lambda pair: (pair[1].rank, pair[0]))
     return [each.model_copy(update={"id": str(n)}) for n, (_, each) in enumerate(ranked, 1)]
-
-
-def rank(issue: Issue) -> tuple[int, ...]:
-    return -len(issue.supporters), -len(issue.families), issue.severity.rank
 
 
 def between(alike: Pairs, one: int, other: int) -> float:

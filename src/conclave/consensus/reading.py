@@ -33,7 +33,7 @@ class Form(Generic[T]):
     read: Callable[[str], T]
 
 
-PROSE = Form(None, None, str.strip)
+PROSE = Form(None, None, lambda text: spoken(text))
 TEXT = {"type": "string"}
 
 

@@ -70,3 +70,8 @@ def similarities(findings: Sequence[Finding]) -> Pairs:
         * place(findings[one], findings[other])
         for (one, other), value in split.items()
     }
+
+
+def likeness(one: str, other: str) -> float:
+    """Of two whole texts: 1 when they use the same words, 0 when they share none."""
+    return 1 if one == other else cosines([plain_words(one), plain_words(other)]).get((0, 1), 0)

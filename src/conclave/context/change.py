@@ -1,7 +1,5 @@
 """What a review looks at. A run saves these values, so that it can be resumed."""
 
-
-
 from conclave.model.record import Context, Omitted, Secret, Value
 
 

@@ -146,3 +146,10 @@ def _folders(path: str) -> Iterable[str]:
     while path:
         path = path.rpartition("/")[0]
         yield path
+
+
+def repinned(snapshot: Snapshot) -> Snapshot:
+    """The same files of the work tree, as they are now."""
+    contents = ((path, read_plain(Path(snapshot.root, path))) for path in snapshot.on_disk)
+    on_disk = {path: digest(content) for path, content in contents if content is not None}
+    return snapshot.model_copy(update={"on_disk": on_disk})

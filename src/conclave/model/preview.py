@@ -17,6 +17,8 @@ class PlannedCall(Value):
 class Preview(Value):
     kind: Kind
     context: Context
+    panel: list[Seat]
+    chair: Seat | None
     calls: list[PlannedCall]  # of the first round
     most_calls: int  # in all rounds, without repair requests
     omitted: list[Omitted]

@@ -4,11 +4,12 @@ Users keep these files. Add fields with defaults; any other change needs a new `
 migration.
 """
 
+from collections import Counter
 from datetime import datetime
 
 from pydantic import BaseModel, ConfigDict
 
-from conclave.model.terms import Kind, Outcome, Protection, Severity, State, Status
+from conclave.model.terms import Kind, Mode, Outcome, Protection, Severity, Side, State, Status
 
 VERSION = 1
 
@@ -54,6 +55,7 @@ class Seat(Value):
     family: str
     model: str | None = None
     weight: float = 1
+    role: str | None = None
 
 
 class Tokens(Value):
@@ -107,6 +109,24 @@ class Finding(Value):
     suggestion: str = ""
 
 
+class Stance(Value):
+    """Where an advisor stood on an issue in one round of debate."""
+
+    advisor: str
+    round: int
+    side: Side
+    evidence: str = ""
+    title: str | None = None  # when it revises
+    severity: Severity | None = None
+
+
+class Ruling(Value):
+    """The moderator's, on an issue without a majority."""
+
+    keep: bool
+    reason: str = ""
+
+
 class Issue(Value):
     """Findings that say the same thing."""
 
@@ -115,12 +135,27 @@ class Issue(Value):
     file: str | None = None
     line: int | None = None
     severity: Severity
-    supporters: list[str]
+    supporters: list[str]  # those who raised it blind
     families: list[str]
     members: list[Finding]
     representative: str
     grounded: bool | None = None
     verdict: str | None = None
+    won: list[str] = []  # those who came to back it in debate
+    dissent: list[str] = []  # those who challenge it, its authors included
+    stances: list[Stance] = []
+    ruling: Ruling | None = None
+    set_aside: bool = False  # by the consensus mode
+
+    @property
+    def backers(self) -> list[str]:
+        return sorted({*self.supporters, *self.won} - {*self.dissent})
+
+    @property
+    def rank(self) -> tuple[int, ...]:
+        """Lower is better."""
+        support = (self.backers, self.supporters, self.families)
+        return self.set_aside, *(-len(each) for each in support), self.severity.rank
 
     @property
     def lead(self) -> Finding:
@@ -134,6 +169,9 @@ class Position(Value):
     advisor: str
     text: str  # its recommendation when there is a diagnosis, else its whole answer
     diagnosis: str | None = None
+    label: int | None = None  # the number by which the other advisors knew it
+    moved: bool | None = None  # between its blind answer and its final one
+    critique: str | None = None
 
 
 class Turn(Value):
@@ -142,6 +180,57 @@ class Turn(Value):
     question: str
     advisor: str
     answer: str
+
+
+class Proposal(Value):
+    letter: str
+    author: str
+    title: str
+    rationale: str = ""
+    tradeoffs: str = ""
+    complexity: str = ""
+
+
+class Vote(Value):
+    advisor: str
+    vote: str
+    confidence: str = ""
+    reasoning: str = ""
+    concerns: str = ""
+
+
+class Objection(Value):
+    advisor: str
+    concern: str
+
+
+class Ballot(Value):
+    """One round of voting."""
+
+    round: int
+    votes: list[Vote]
+    abstained: list[str] = []
+    objections: list[Objection] = []
+
+    @property
+    def tally(self) -> list[tuple[str, int]]:
+        """Most votes first, and in a tie the earlier letter."""
+        return Counter(sorted(vote.vote for vote in self.votes)).most_common()
+
+    @property
+    def leader(self) -> str:
+        return self.tally[0][0]
+
+
+class Decision(BaseModel):
+    model_config = ConfigDict(defer_build=True)
+
+    diagnosis: str = ""
+    proposals: list[Proposal]
+    ballots: list[Ballot] = []
+    chosen: str | None = None
+    chosen_by_user: bool = False
+    plan: str | None = None
 
 
 class Run(BaseModel):
@@ -160,12 +249,18 @@ class Run(BaseModel):
     scripted: bool = False  # a demo: no model was asked
     seconds: float = 0
     quorum: int = 1
+    mode: Mode = Mode.BEST_OF_ALL
+    threshold: float = 0.66
     panel: list[Seat] = []
+    chair: Seat | None = None  # the moderator or the lead
     question: str | None = None
     turns: list[Turn] = []
+    draft: str | None = None
     answers: list[Answer] = []
     positions: list[Position] = []
     issues: list[Issue] = []
+    synthesis: str | None = None
+    decision: Decision | None = None
     omitted: list[Omitted] = []
     uncovered: list[str] = []  # files that fewer than `quorum` advisors reviewed
     secrets: list[Secret] = []
@@ -173,8 +268,13 @@ class Run(BaseModel):
 
     @property
     def heard(self) -> set[str]:
-        """The advisors that gave an `ok` answer."""
-        return {answer.advisor for answer in self.answers if answer.ok}
+        """The members of the panel that gave an `ok` answer."""
+        return {a.advisor for a in self.answers if a.ok} & {seat.name for seat in self.panel}
+
+    @property
+    def round(self) -> int:
+        """The latest that was held."""
+        return max((answer.round for answer in self.answers), default=1)
 
     def answers_to(self, round: int, step: str) -> list[Answer]:
         return [answer for answer in self.answers if (answer.round, answer.step) == (round, step)]

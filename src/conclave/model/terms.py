@@ -2,11 +2,17 @@
 
 from enum import StrEnum, auto
 
+MOST_ROUNDS = 20
+HOST = "the host"  # the assistant that called conclave, where it speaks beside the advisors
+
 
 class Kind(StrEnum):
     REVIEW = auto()
     CONSULT = auto()
     ASK = auto()
+    COUNCIL = auto()
+    FUSE = auto()
+    DECIDE = auto()
 
 
 class State(StrEnum):
@@ -34,6 +40,8 @@ class Outcome(StrEnum):
     FINDINGS = auto()
     CLEAN = auto()
     ANSWERED = auto()
+    DECIDED = auto()
+    ESCALATED = auto()
 
 
 class Status(StrEnum):
@@ -70,6 +78,25 @@ class Protection(StrEnum):
     TOOLS = "tools"
     NO_TOOLS = "no-tools"
     ISOLATED = "isolated"
+
+
+class Side(StrEnum):
+    AGREE = auto()
+    CHALLENGE = auto()
+    REVISE = auto()
+
+
+class Mode(StrEnum):
+    BEST_OF_ALL = "bestOfAll"
+    STRICT_MAJORITY = "strictMajority"
+    VOTING_THRESHOLD = "votingThreshold"
+    MODERATOR_DECIDES = "moderatorDecides"
+
+    @classmethod
+    def _missing_(cls, value: object) -> "Mode | None":
+        """Any letter case, with or without hyphens."""
+        letters = "".join(filter(str.isalpha, str(value))).lower()
+        return next((mode for mode in cls if mode.lower() == letters), None)
 
 
 class Format(StrEnum):

@@ -4,14 +4,17 @@ from collections.abc import AsyncIterator, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+import anyio
+
 from conclave.advisors.advisor import ANSWER_BYTES, Advisor, Reply, Request
 from conclave.advisors.workspace import Workspace
 from conclave.consensus.reading import Unreadable, spoken
 from conclave.context.mask import mask
 from conclave.context.template import Prompt, Slot, join, prompt, quoted
-from conclave.model.record import Tokens
+from conclave.model.record import Answer, Tokens
 from conclave.model.terms import Status
-from conclave.panel.rounds import SPARE_BYTES, Round
+from conclave.panel.minutes import Minutes
+from conclave.panel.rounds import SPARE_BYTES, Call, Round
 
 ECHOED_CHARS = 20_000
 FLOOD_CHARS = 500_000  # no model writes this much, so asking again is pointless
@@ -21,8 +24,48 @@ FLOOD_CHARS = 500_000  # no model writes this much, so asking again is pointless
 class Caller:
     advisor: Advisor
     round: Round
+    call: Call
+    minutes: Minutes
     workspace: Workspace
     paths: Mapping[Slot, Path]
+
+    async def answer(self, timeout: float) -> Answer:
+        """However the call ends, its answer is in the record."""
+        self.minutes.warn(*self.call.notes)
+        started, answer = self.minutes.clock, None
+        try:
+            with anyio.move_on_after(timeout):
+                async for reply in self.replies(self.call.task):
+                    answer = self.note(reply, started, answer)
+            late = Reply(Status.TIMEOUT, error=f"no answer in {timeout:g} s")
+            return answer or self.note(late, started)
+        except anyio.get_cancelled_exc_class():
+            if not answer:
+                self.note(Reply(Status.CANCELLED, error="stopped before it answered"), started)
+            raise
+
+    def note(self, reply: Reply, started: float, first: Answer | None = None) -> Answer:
+        answer = Answer(
+            advisor=self.advisor.name,
+            round=self.round.number,
+            step=self.round.step,
+            part=self.call.part,
+            files=list(self.call.files),
+            status=reply.status,
+            text=reply.text,
+            error=reply.error,
+            first_text=first.text if first and first.text != reply.text else None,
+            model=self.advisor.model,
+            reported_model=reply.model,
+            protection=self.advisor.protection,
+            started=started,
+            seconds=self.minutes.since(started),
+            tokens=reply.tokens,
+            cost=reply.cost,
+        )
+        self.minutes.warn(*reply.notes)
+        self.minutes.note(answer)
+        return answer
 
     async def replies(self, task: Prompt) -> AsyncIterator[Reply]:
         """The reply, and after it its repair if that succeeds, so that each can be saved."""

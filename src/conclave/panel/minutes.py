@@ -40,8 +40,16 @@ class Minutes:
         self.save()
 
     def note(self, answer: Answer) -> None:
-        """Save an answer, in place of an earlier one to the same call."""
-        self.run.answers = [*(a for a in self.run.answers if a.call != answer.call), answer]
+        """Save an answer, in place of an earlier one to the same call.
+
+        Steps keep the order in which they were held, and each step the panel's order.
+        """
+        steps = list(dict.fromkeys(each.call[:2] for each in (*self.run.answers, answer)))
+        seats = {seat.name: place for place, seat in enumerate(self.run.panel)}
+        self.run.answers = sorted(
+            [*(each for each in self.run.answers if each.call != answer.call), answer],
+            key=lambda a: (steps.index(a.call[:2]), seats.get(a.advisor, -1), a.part),
+        )
         self.save()
 
     def warn(self, *warnings: str) -> None:

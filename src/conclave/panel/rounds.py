@@ -7,6 +7,7 @@ from typing import Any
 from conclave.advisors.advisor import Advisor
 from conclave.consensus.reading import Form
 from conclave.context.template import Prompt, join, prompt
+from conclave.model.terms import State
 
 SPARE_BYTES = 600  # for the run's own paths, and for the words of a repair request
 
@@ -25,6 +26,14 @@ class Round:
     form: Form[Any]
     plan: Callable[[Advisor, int], Sequence[Call]]  # given the bytes that a task may take
     number: int = 1
+    state: State = State.SPAWNING
+    streamed: bool = False  # the user reads the answer as it arrives
+    binding: bool = True  # once later rounds are built on it, its failed calls stay failed
+
+    @classmethod
+    def of(cls, step: str, form: Form[Any], task: Prompt, binding: bool = True) -> "Round":
+        """A first round that is the same for everyone."""
+        return cls(step, form, lambda *_: [Call(task)], binding=binding)
 
     def calls(self, advisor: Advisor) -> Sequence[Call]:
         return self.plan(advisor, self.room(advisor) - SPARE_BYTES)
@@ -37,6 +46,7 @@ class Round:
         return join(
             prompt("preamble"),
             prompt("sections/copy") if advisor.reads_files else None,
+            Prompt((advisor.role.text.strip(),)) if advisor.role else None,
             task,
             prompt(f"formats/{self.form.name}") if self.form.name else None,
         )

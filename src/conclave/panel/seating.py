@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from conclave.advisors import discover, registry
 from conclave.advisors.advisor import Advisor
@@ -16,10 +16,28 @@ from conclave.model.tool import Tool
 SEATS = 3
 
 
+@dataclass(frozen=True)
+class Office:
+    """A job beside the panel's. Unless the user names someone, Claude has it."""
+
+    holder: str | None
+    model: str | None = None  # set by the user, whoever holds it
+    claude_model: str | None = None  # conclave's choice, if Claude holds it by default
+
+    @classmethod
+    def moderator(cls, holder: str | None) -> "Office":
+        return cls(holder, model=os.environ.get("CONSENSUS_MODEL", "").strip() or None)
+
+    @classmethod
+    def lead(cls, holder: str | None) -> "Office":
+        return cls(holder, claude_model="opus")
+
+
 @dataclass
 class Panel:
     advisors: list[Advisor]
     reserves: list[Advisor] = field(default_factory=list)
+    chair: Advisor | None = None
 
     def relieve(self, advisor: Advisor) -> Advisor | None:
         """Give the seat of a discovered advisor that is signed out to the next in line."""
@@ -27,6 +45,7 @@ class Panel:
         reserve = next((each for each in self.reserves if each.family not in families), None)
         if reserve:
             self.reserves.remove(reserve)
+            reserve = replace(reserve, role=advisor.role)
             self.advisors[self.advisors.index(advisor)] = reserve
         return reserve
 
@@ -38,6 +57,19 @@ def seat(config: Config, kind: Kind, names: Sequence[str] | None = None) -> Pane
     if not panel.advisors:
         raise UserError(nobody(config, kind))
     return panel
+
+
+def appoint(office: Office, panel: Panel, config: Config, kind: Kind) -> Advisor:
+    if office.holder:
+        [chair] = named([office.holder], config)
+    else:
+        others = narrow(Panel([*discover.installed(config.settings.tools)]), config, kind).advisors
+        chair = (
+            discover.claude([*panel.advisors, *others], office.claude_model) or panel.advisors[0]
+        )
+    if office.model:
+        chair = replace(chair, model=office.model, chosen_model=False)
+    return replace(chair, role=None)
 
 
 def usual(config: Config, kind: Kind) -> Panel:

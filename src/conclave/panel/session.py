@@ -1,18 +1,20 @@
 """The one primitive of every workflow: run a round, in parallel, saving each answer as it comes."""
 
 import time
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import anyio
 
-from conclave.advisors.advisor import Advisor, Reply
+from conclave.advisors.advisor import Advisor
 from conclave.advisors.workspace import Workspace
+from conclave.consensus.anonymity import Veil
 from conclave.context.template import Slot
 from conclave.model.activity import Activity, Watcher
 from conclave.model.record import Answer, Run
-from conclave.model.terms import State, Status
+from conclave.model.terms import HOST, State, Status
 from conclave.panel.calling import Caller
 from conclave.panel.minutes import Minutes
 from conclave.panel.rounds import Call, Round
@@ -25,7 +27,7 @@ class Session:
     minutes: Minutes
     workspace: Workspace
     paths: Mapping[Slot, Path]
-    timeouts: Mapping[str, float]
+    timeout: Callable[[Advisor], float]
     watcher: Watcher
 
     @property
@@ -36,72 +38,69 @@ class Session:
     def families(self) -> dict[str, str]:
         return {seat.name: seat.family for seat in self.run.panel}
 
+    @property
+    def veil(self) -> Veil:
+        return Veil(self.run.seed, [*(seat.name for seat in self.run.panel), HOST])
+
+    def givers(self, answers: Sequence[Answer]) -> list[Advisor]:
+        """The advisors that gave these answers. Any other sits out."""
+        return [each for each in self.panel.advisors if each.name in {a.advisor for a in answers}]
+
     async def hold(self, round: Round, advisors: Sequence[Advisor] | None = None) -> list[Answer]:
         """The round's `ok` answers, in the panel's order. The failed ones are in the record."""
-        self.minutes.enter(State.SPAWNING)
+        self.minutes.enter(round.state)
         async with anyio.create_task_group() as tasks:
             for advisor in self.panel.advisors if advisors is None else advisors:
-                tasks.start_soon(self.hear, advisor, round)
-        seats = {seat.name: place for place, seat in enumerate(self.run.panel)}
-        answers = self.run.answers_to(round.number, round.step)
-        answers.sort(key=lambda answer: (seats.get(answer.advisor, len(seats)), answer.part))
-        self.run.answers = [each for each in self.run.answers if each not in answers] + answers
+                tasks.start_soon(
+                    self.hear_or_relieve if advisors is None else self.hear, advisor, round
+                )
         self.minutes.checkpoint()
         self.minutes.enter(State.SYNTHESIZING)
-        return [answer for answer in answers if answer.ok]
+        return [answer for answer in self.run.answers_to(round.number, round.step) if answer.ok]
 
-    async def hear(self, advisor: Advisor, round: Round) -> None:
+    async def chaired(self, round: Round, streamed: bool = False) -> Any:
+        """What the moderator or lead makes of a round, or None if it fails."""
+        chair = [self.panel.chair] if self.panel.chair else []
+        answers = await self.hold(replace(round, streamed=streamed), chair)
+        return round.form.read(answers[0].text) if answers else None
+
+    def replace_chair(self) -> bool:
+        """Give the chair to the first advisor of another family, if there is one."""
+        failed = self.panel.chair
+        for advisor in self.panel.advisors:
+            if failed and advisor.family != failed.family:
+                self.minutes.warn(f"{failed.name} failed, so {advisor.name} took the lead.")
+                self.panel.chair = replace(advisor, role=None)
+                self.run.chair = self.panel.chair.seat
+                return True
+        return False
+
+    async def hear_or_relieve(self, advisor: Advisor, round: Round) -> None:
+        signed_out = all(each.status is Status.AUTH for each in await self.hear(advisor, round))
+        if signed_out and (reserve := self.panel.relieve(advisor)):
+            self.minutes.warn(f"{advisor.name} is signed out, so {reserve.name} took its seat.")
+            self.run.panel.append(reserve.seat)
+            await self.hear_or_relieve(reserve, round)
+
+    async def hear(self, advisor: Advisor, round: Round) -> list[Answer]:
         calls = round.calls(advisor)
         activity = Activity(advisor.name, advisor.model, round.step, round.number, len(calls))
         self.watcher(activity)
         for call in calls:
-            activity.answers.append(await self.call(advisor, round, call))
+            if answer := await self.answer(advisor, round, call):
+                activity.answers.append(answer)
         activity.ended = time.monotonic()
         self.watcher(activity)
-        signed_out = all(answer.status is Status.AUTH for answer in activity.answers)
-        if signed_out and round.number == 1 and (reserve := self.panel.relieve(advisor)):
-            self.minutes.warn(f"{advisor.name} is signed out, so {reserve.name} took its seat.")
-            self.run.panel.append(reserve.seat)
-            await self.hear(reserve, round)
+        return activity.answers
 
-    async def call(self, advisor: Advisor, round: Round, call: Call) -> Answer:
-        caller = Caller(advisor, round, self.workspace, self.paths)
-        started, timeout = self.minutes.clock, self.timeouts[advisor.name]
-        answers: list[Answer] = []
-        self.minutes.warn(*call.notes)
-
-        def note(reply: Reply) -> None:
-            repaired = answers and answers[0].text != reply.text
-            answers.append(
-                Answer(
-                    advisor=advisor.name,
-                    round=round.number,
-                    step=round.step,
-                    part=call.part,
-                    files=list(call.files),
-                    status=reply.status,
-                    text=reply.text,
-                    error=reply.error,
-                    first_text=answers[0].text if repaired else None,
-                    model=caller.advisor.model,
-                    reported_model=reply.model,
-                    protection=advisor.protection,
-                    started=started,
-                    seconds=self.minutes.since(started),
-                    tokens=reply.tokens,
-                    cost=reply.cost,
-                )
-            )
-            self.minutes.warn(*reply.notes)
-            self.minutes.note(answers[-1])
-
-        try:
-            with anyio.move_on_after(timeout):
-                async for reply in caller.replies(call.task):
-                    note(reply)
-            if not answers:
-                note(Reply(Status.TIMEOUT, error=f"no answer in {timeout:g} s"))
-        finally:
-            if not answers:
-                note(Reply(Status.CANCELLED, error="stopped before it answered"))
-        return answers[-1]
+    async def answer(self, advisor: Advisor, round: Round, call: Call) -> Answer | None:
+        """A resumed run replays its workflow, and calls only where it has no good answer."""
+        earlier = self.run.answers_to(round.number, round.step)
+        saved = next((a for a in earlier if (a.advisor, a.part) == (advisor.name, call.part)), None)
+        built_on = bool(earlier) and any(
+            later.ok for later in self.run.answers[self.run.answers.index(earlier[-1]) + 1 :]
+        )
+        if (saved and saved.ok) or (built_on and round.binding):
+            return saved
+        caller = Caller(advisor, round, call, self.minutes, self.workspace, self.paths)
+        return await caller.answer(self.timeout(advisor))

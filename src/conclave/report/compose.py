@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from conclave.model.record import Run
 from conclave.model.terms import Format, Kind
-from conclave.report import markdown, parts, questions, review
+from conclave.report import decision, markdown, parts, questions, review
 from conclave.report.document import Block, Heading, Prose, Room, say
 
 ROOMS = [
@@ -21,7 +21,7 @@ def document(run: Run, form: Format) -> list[Block]:
     if run.kind is Kind.ASK and run.positions and form is Format.SUMMARY:
         answer = Prose(run.positions[0].text, bare=True)
         return [answer, *parts.cautions([], run.warnings), parts.footer(run)]
-    kind = review if run.kind is Kind.REVIEW else questions
+    kind = {Kind.REVIEW: review, Kind.DECIDE: decision}.get(run.kind, questions)
     title = kind.headline(run) if concluded else f"{run.kind.capitalize()} {unfinished(run)}"
     everything = form is Format.FULL or not concluded
     return [
@@ -29,6 +29,7 @@ def document(run: Run, form: Format) -> list[Block]:
         Prose(run.question) if run.question else say(f"Looked at {parts.scope(run.context)}."),
         *parts.attendance(run),
         *parts.cautions(run.secrets, run.warnings),
+        *parts.synthesis(run),
         *kind.body(run, brief=form is Format.SUMMARY),
         *(parts.raw_answers("Answers", run.answers) if everything else parts.unread(run)),
         parts.footer(run),

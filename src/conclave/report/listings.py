@@ -9,10 +9,12 @@ from conclave.report.document import Block, Code, Heading, Item, Span, Table, co
 
 
 def preview(plan: Preview) -> list[Block]:
+    chair = f" In the chair: {plan.chair.name}." if plan.chair else ""
     return [
         Heading(f"Dry run: at most {count(plan.most_calls, 'call')}", 1),
         say(f"About: {parts.scope(plan.context)}"),
-        *listed("Calls", [planned(call) for call in plan.calls]),
+        say(f"Panel: {', '.join(map(parts.seated, plan.panel))}.{chair}"),
+        *listed("First round", [planned(call) for call in plan.calls]),
         *parts.cautions(plan.secrets, plan.warnings),
         *parts.left_out(plan.omitted),
         say(Span("Nothing was sent. An unreadable answer would cost one more call.", "dim")),

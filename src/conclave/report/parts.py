@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from conclave.model.record import Answer, Context, Omitted, Run, Secret
+from conclave.model.record import Answer, Context, Omitted, Run, Seat, Secret
 from conclave.model.terms import Protection, Status
 from conclave.report.document import (
     Block,
@@ -28,18 +28,31 @@ def turnout(run: Run) -> str:
     return f"{len(run.heard)} of {count(len(run.panel), 'advisor')} answered"
 
 
+def seated(seat: Seat) -> str:
+    return f"{seat.name} ({seat.role})" if seat.role else seat.name
+
+
+def synthesis(run: Run) -> list[Block]:
+    if not run.synthesis or not run.chair:
+        return []
+    return [Heading(f"Summary by the moderator, {run.chair.name}"), Prose(run.synthesis)]
+
+
 def attendance(run: Run) -> list[Block]:
     """Who answered, and for each of the others, why not."""
     rows: list[Sequence[Span | str]] = []
     failures: list[str] = []
-    for seat in run.panel:
+    chair = (
+        [run.chair] if run.chair and any(a.advisor == run.chair.name for a in run.answers) else []
+    )
+    for seat in {each.name: each for each in (*run.panel, *chair, *run.panel)}.values():
         answers = [answer for answer in run.answers if answer.advisor == seat.name]
         failed = [answer for answer in answers if not answer.ok]
         model = next((each.reported_model for each in answers if each.reported_model), seat.model)
         protection = answers[0].protection if answers else ""
         rows.append(
             [
-                seat.name,
+                seated(seat),
                 model or "default",
                 standing(run, answers, failed),
                 f"{sum(answer.seconds for answer in answers):.1f} s",

@@ -1,14 +1,16 @@
 """The reports of questions."""
 
-from conclave.model.record import Issue, Run
-from conclave.model.terms import Outcome
+from conclave.model.record import Issue, Position, Run
+from conclave.model.terms import HOST, Outcome
 from conclave.report.document import Block, Heading, Item, Prose, Span, listed, tabled
 from conclave.report.parts import turnout
 
 
 def headline(run: Run) -> str:
     failed = " failed" if run.outcome is Outcome.FAILED else ""
-    return f"{run.kind.capitalize()}{failed}: {turnout(run)}"
+    moved = ", ".join(each.advisor for each in run.positions if each.moved) or "nobody"
+    revised = any(each.moved is not None for each in run.positions)
+    return f"{run.kind.capitalize()}{failed}: {turnout(run)}" + f"; {moved} moved" * revised
 
 
 def body(run: Run, brief: bool) -> list[Block]:
@@ -29,5 +31,19 @@ def point(issue: Issue) -> Item:
 
 
 def prose(run: Run) -> list[Block]:
-    spoken = [each for each in run.positions if each.diagnosis is None]
-    return [block for each in spoken for block in (Heading(each.advisor), Prose(each.text))]
+    blocks: list[Block] = []
+    for each in run.positions:
+        if each.diagnosis is None:
+            blocks += [Heading(speaker(each, run)), Prose(each.text)]
+        if each.critique:
+            blocks += [Heading(f"Critique by {each.advisor}", 3), Prose(each.critique)]
+    return blocks
+
+
+def speaker(position: Position, run: Run) -> str:
+    if position.advisor == HOST:
+        return "The host's draft"
+    if run.round == 1:
+        return position.advisor
+    course = {True: "moved", False: "held its position", None: "first answer"}[position.moved]
+    return f"{position.advisor} (Advisor {position.label}): {course}"

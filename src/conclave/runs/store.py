@@ -8,6 +8,7 @@ import os
 import re
 import time
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -42,6 +43,17 @@ class RunFolder:
         self.path.mkdir(0o700, exist_ok=True)
         self.lock = os.open(self.path / LOCK, os.O_RDWR | os.O_CREAT, 0o600)
         fcntl.flock(self.lock, fcntl.LOCK_EX)
+
+    def reclaim(self) -> bool:
+        """False when another process conducts the run."""
+        self.lock = os.open(self.path / LOCK, os.O_RDWR | os.O_CREAT, 0o600)
+        for _ in range(10):  # a reader holds the lock for an instant, to see whether it is free
+            with suppress(BlockingIOError):
+                fcntl.flock(self.lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                return True
+            time.sleep(0.01)
+        self.release()
+        return False
 
     def release(self) -> None:
         if self.lock is not None:

@@ -1,7 +1,7 @@
 """What surrounds every workflow: seat the panel, open the record, lay out the copy, clear up."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 
 import anyio
@@ -15,11 +15,12 @@ from conclave.context.template import HISTORY_FILE, Slot
 from conclave.model.activity import Watcher
 from conclave.model.errors import UserError
 from conclave.model.preview import PlannedCall, Preview
-from conclave.model.record import Run, Value
+from conclave.model.record import Run, Seat, Value
 from conclave.model.terms import Outcome, State
 from conclave.panel.minutes import Minutes, NotPersisted
+from conclave.panel.roles import cast
 from conclave.panel.rounds import Call
-from conclave.panel.seating import Panel, seat
+from conclave.panel.seating import Panel, appoint, seat
 from conclave.panel.session import Session
 from conclave.runs.store import new_id
 from conclave.workflows.project import Project
@@ -31,6 +32,8 @@ class Wishes(Value):
 
     panel: list[str] | None = None
     timeout: float | None = None
+    roles: list[str] = []
+    team: str | None = None
 
 
 @dataclass(frozen=True)
@@ -62,12 +65,11 @@ class Meeting:
             self.minutes.close(end)
 
     async def sit(self, workspace: Workspace, watcher: Watcher) -> Outcome:
-        everyone = [*self.panel.advisors, *self.panel.reserves]
-        readers = any(advisor.reads_files for advisor in everyone)
+        everyone = [*self.panel.advisors, *self.panel.reserves, self.panel.chair]
+        readers = any(advisor and advisor.reads_files for advisor in everyone)
         copy = lay_out(self.workflow.snapshot, workspace.code) if readers else None
-        timeouts = {advisor.name: self.timeout(advisor) for advisor in everyone}
         paths = {Slot.CWD: workspace.code, Slot.HISTORY_FILE: workspace.code / HISTORY_FILE}
-        session = Session(self.panel, self.minutes, workspace, paths, timeouts, watcher)
+        session = Session(self.panel, self.minutes, workspace, paths, self.timeout, watcher)
         outcome = await self.workflow.conduct(session)
         if copy and (changed := copy.changed()):
             names = ", ".join(changed[:5])
@@ -96,7 +98,13 @@ class Meeting:
         return Preview(
             kind=self.run.kind,
             context=self.run.context,
-            calls=[plan(a, call) for a in self.panel.advisors for call in opening.calls(a)],
+            calls=[
+                plan(a, call)
+                for a in self.workflow.openers(self.panel)
+                for call in opening.calls(a)
+            ],
+            panel=self.run.panel,
+            chair=self.run.chair,
             most_calls=self.workflow.most_calls(self.panel),
             omitted=self.run.omitted,
             secrets=self.run.secrets,
@@ -104,11 +112,27 @@ class Meeting:
         )
 
 
+def seated(
+    workflow: Workflow, wishes: Wishes, project: Project, chair: Seat | None = None
+) -> Panel:
+    """`chair` is who held the workflow's office before, in a run that is resumed."""
+    if not workflow.needs_panel and not wishes.panel:
+        return Panel([])
+    panel = seat(project.config, workflow.kind, wishes.panel)
+    panel.advisors = cast(panel.advisors, wishes.roles, wishes.team, project.settings)
+    if office := workflow.office:
+        office = replace(office, holder=chair.name) if chair else office
+        panel.chair = appoint(office, panel, project.config, workflow.kind)
+    return panel
+
+
+def saved_input(wishes: Wishes, workflow: Workflow) -> bytes:
+    return to_json({"wishes": wishes, "workflow": workflow})
+
+
 def convene(workflow: Workflow, wishes: Wishes, project: Project) -> Meeting:
     """Get everything ready. Nothing is saved or sent until the meeting is conducted."""
-    settings, panel = project.settings, Panel([])
-    if workflow.needs_panel or wishes.panel:
-        panel = seat(project.config, workflow.kind, wishes.panel)
+    settings, panel = project.settings, seated(workflow, wishes, project)
     own_warnings = [warning for advisor in panel.advisors for warning in advisor.warnings]
     run = Run(
         id=new_id(),
@@ -118,6 +142,7 @@ def convene(workflow: Workflow, wishes: Wishes, project: Project) -> Meeting:
         context=workflow.context,
         quorum=settings.quorum,
         panel=[advisor.seat for advisor in panel.advisors],
+        chair=panel.chair.seat if panel.chair else None,
         omitted=workflow.omitted,
         secrets=workflow.secrets,
         warnings=[*project.config.warnings, *workflow.warnings, *own_warnings],
@@ -129,6 +154,5 @@ def convene(workflow: Workflow, wishes: Wishes, project: Project) -> Meeting:
             "Seat more advisors, or run: conclave config set quorum 1"
         )
     folder = project.store.folder(run.id) if settings.persistence.enabled else None
-    saved = to_json({"wishes": wishes, "workflow": workflow})
-    minutes = Minutes(run, folder, settings.persistence.required, saved)
+    minutes = Minutes(run, folder, settings.persistence.required, saved_input(wishes, workflow))
     return Meeting(workflow, wishes, project, panel, minutes)

@@ -14,6 +14,7 @@ from conclave.model.record import Finding, Value
 
 SHAPE = '{"reviews": [{"advisor": NAME, "findings": [{"id": ID, "title": TEXT}]}]}'
 MOST_FINDINGS = 5000
+SHOWN = {"id", "title", "file", "line", "severity", "supporters", "families"}
 
 
 class Review(Value):
@@ -37,7 +38,7 @@ def merge_reviews(data: bytes) -> str:
     # An id goes back as it came, so that a number stays a number.
     ids = {f.id: item.get("id", f.id) for f, (_, item) in zip(findings, given, strict=True)}
     issues = [
-        issue.model_dump(mode="json", exclude={"grounded", "verdict"})
+        issue.model_dump(mode="json", include=SHOWN)
         | {"members": [ids[m.id] for m in issue.members], "representative": ids[issue.lead.id]}
         for issue in merge(findings, {r.advisor: r.family for r in reviews if r.family})
     ]

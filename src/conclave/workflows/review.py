@@ -2,19 +2,22 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from typing import Any
 
 from conclave.config.load import read_template
 from conclave.consensus.findings import REVIEW, findings_in
+from conclave.consensus.tally import tally
 from conclave.context.change import FileChange
 from conclave.context.mask import mask
 from conclave.context.targets import Target, gather
 from conclave.context.template import Prompt, built_in, fill, join, mentions, section
 from conclave.model.record import Answer, Run
-from conclave.model.terms import Kind, Outcome
+from conclave.model.terms import Kind, Mode, Outcome
 from conclave.panel.rounds import Call, Round
+from conclave.panel.seating import Office, Panel
 from conclave.panel.session import Session
 from conclave.workflows.project import Project
-from conclave.workflows.workflow import Workflow
+from conclave.workflows.workflow import Masked, Workflow
 
 
 class Review(Workflow):
@@ -23,29 +26,57 @@ class Review(Workflow):
     files: list[FileChange]
     template: str
     conventions: str = ""
-    goal: str = ""
-    background: str = ""
+    goal: Masked = ""
+    background: Masked = ""
+    rounds: int = 1
+    mode: Mode = Mode.BEST_OF_ALL
+    threshold: float = 0.66
+    moderator: str | None = None
 
     @classmethod
-    def of(cls, target: Target, project: Project, goal: str = "", background: str = "") -> "Review":
-        own_template = project.settings.prompts.review
+    def of(cls, target: Target, project: Project, **asked: Any) -> "Review":
+        """`asked` holds any of the fields above. One that is None is left to the config."""
+        settings = project.settings
+        usual = settings.model_dump(include={"rounds", "mode", "threshold", "moderator"})
+        own_template = settings.prompts.review
         return cls(
             **dict(gather(target, project.cwd)),
             template=mask(read_template(own_template)) if own_template else built_in("review"),
-            goal=mask(goal),
-            background=mask(background),
+            **usual | {name: value for name, value in asked.items() if value is not None},
         )
+
+    def open(self, run: Run) -> None:
+        run.mode, run.threshold = self.mode, self.threshold
 
     async def conduct(self, session: Session) -> Outcome:
         if not self.files:
             return Outcome.EMPTY
         answers = await session.hold(self.opening())
-        from conclave.consensus.merge import merge  # loaded while the advisors work
+        from conclave.consensus.merge import merge  # these load while the advisors work
+        from conclave.workflows.debate import debate, rule, sum_up
 
         run = session.run
         run.issues = merge(findings_in(answers, self.paths), session.families)
         run.uncovered = self.uncovered(answers, run.quorum)
-        return outcome(run, answers)
+        if len(session.givers(answers)) < run.quorum:
+            return Outcome.FAILED
+        await debate(session, answers, self.files, self.rounds)
+        if self.mode is Mode.MODERATOR_DECIDES:
+            await rule(session, self.files)
+        run.issues = tally(run)
+        await sum_up(session)
+        if run.uncovered:
+            return Outcome.INCOMPLETE
+        return Outcome.FINDINGS if run.issues else Outcome.CLEAN
+
+    @property
+    def office(self) -> Office | None:
+        moderated = self.rounds > 1 or self.mode is Mode.MODERATOR_DECIDES
+        return Office.moderator(self.moderator) if moderated else None
+
+    def most_calls(self, panel: Panel) -> int:
+        debated = (self.rounds - 1) * (len(panel.advisors) + 1) + (self.rounds > 1)
+        return super().most_calls(panel) + debated + (self.mode is Mode.MODERATOR_DECIDES)
 
     @property
     def needs_panel(self) -> bool:
@@ -71,11 +102,3 @@ class Review(Workflow):
     def uncovered(self, answers: Sequence[Answer], quorum: int) -> list[str]:
         readers = Counter(path for answer in answers for path in answer.files)
         return [path for path in self.paths if readers[path] < quorum]
-
-
-def outcome(run: Run, answers: Sequence[Answer]) -> Outcome:
-    if len({answer.advisor for answer in answers}) < run.quorum:
-        return Outcome.FAILED
-    if run.uncovered:
-        return Outcome.INCOMPLETE
-    return Outcome.FINDINGS if run.issues else Outcome.CLEAN

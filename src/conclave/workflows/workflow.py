@@ -1,14 +1,21 @@
 """What every command that convenes a panel provides."""
 
 from abc import abstractmethod
-from typing import ClassVar
+from collections.abc import Sequence
+from typing import Annotated, ClassVar
 
+from pydantic import AfterValidator
+
+from conclave.advisors.advisor import Advisor
 from conclave.context.change import Snapshot
+from conclave.context.mask import mask
 from conclave.model.record import Context, Omitted, Run, Secret, Value
 from conclave.model.terms import Kind, Outcome
 from conclave.panel.rounds import Round
-from conclave.panel.seating import Panel
+from conclave.panel.seating import Office, Panel
 from conclave.panel.session import Session
+
+Masked = Annotated[str, AfterValidator(mask)]
 
 
 class Workflow(Value):
@@ -27,6 +34,11 @@ class Workflow(Value):
         return True
 
     @property
+    def office(self) -> Office | None:
+        """Who is needed beside the panel."""
+        return None
+
+    @property
     def branches(self) -> dict[str, str]:
         """For a user's template."""
         context = self.context
@@ -38,6 +50,9 @@ class Workflow(Value):
     @abstractmethod
     def opening(self) -> Round:
         """The first round, which `--dry-run` shows."""
+
+    def openers(self, panel: Panel) -> Sequence[Advisor]:
+        return panel.advisors
 
     def most_calls(self, panel: Panel) -> int:
         return sum(len(self.opening().calls(advisor)) for advisor in panel.advisors)

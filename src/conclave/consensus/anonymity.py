@@ -1,0 +1,65 @@
+"""Showing advisors each other's words. Models defer to named peers, and favour some positions."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from random import Random
+from typing import TypeVar
+
+T = TypeVar("T")
+
+VENDORS = (
+    "claude|opus|sonnet|haiku|anthropic|chatgpt|gpt|codex|openai|gemini|gemma|google|deepmind|"
+    "grok|xai|qwen|alibaba|mistral|vibe|deepseek|llama|meta|kimi|copilot|antigravity"
+)
+# Only where a model speaks of itself: an answer may well be about a vendor's product.
+INTRODUCTION = (
+    r"(?P<before>(?<!such )\b(?:as|I am|I['\u2019]m|I,|this is|name is)\s+(?:an?\s+)?"
+    r"|\b(?:made|built|trained|created|developed|model|assistant)\s+(?:by|from)\s+"
+    r"|^[ \t]*(?:\u2014|--|signed,?)\s*)?"
+    r"(?P<name>\b(?:{names})(?:(?:['\u2019]s)?[ -]?(?:{names}|code|pro|flash|\d+(?:\.\d+)*o?))*\b)"
+    r"(?P<after>\s+here\b|\**:|['\u2019]s\s+(?:view|take|answer|opinion|analysis|review))?"
+)
+
+
+@dataclass(frozen=True)
+class Veil:
+    seed: int
+    names: Sequence[str]
+
+    def label(self, name: str) -> int:
+        """The same for every reader and every round."""
+        return self.shuffled(sorted(self.names), "labels").index(name) + 1
+
+    def shuffled(self, items: Iterable[T], *occasion: object) -> list[T]:
+        order = list(items)
+        Random(repr((self.seed, *occasion))).shuffle(order)
+        return order
+
+    def scrub(self, text: str) -> str:
+        def unnamed(match: re.Match[str]) -> str:
+            before, after = match["before"] or "", match["after"] or ""
+            heading = (
+                not text[max(0, match.start() - 4) : match.start()].split("\n")[-1].strip("#* ")
+            )
+            if before or (after and (heading or not after.endswith(":"))):
+                return f"{before}[an advisor]{after}"
+            return match[0]
+
+        own = [re.escape(name) for name in self.names if len(name) > 2]
+        pattern = INTRODUCTION.replace("{names}", "|".join([VENDORS, *own]))
+        return re.sub(pattern, unnamed, text, flags=re.I | re.M)
+
+    def shown(self, texts: Mapping[str, str], room: int, *occasion: object) -> str:
+        """Everyone's words, in an order of this occasion's own, in about `room` bytes."""
+        share = room // max(len(texts), 1) - 40
+        return "\n\n".join(
+            f"Advisor {self.label(name)}:\n{clipped(self.scrub(texts[name]), share)}"
+            for name in self.shuffled(sorted(texts), *occasion)
+        )
+
+
+def clipped(text: str, size: int) -> str:
+    if len(text.encode()) <= size:
+        return text
+    return text.encode()[: max(size - 20, 0)].decode(errors="ignore") + " [cut to fit]"

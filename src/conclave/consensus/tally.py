@@ -1,0 +1,50 @@
+"""Counting support: which issues a consensus mode keeps."""
+
+import math
+
+from conclave.model.errors import UserError
+from conclave.model.record import Issue, Run
+from conclave.model.terms import Kind, Mode
+
+
+def voters(issue: Issue, run: Run) -> set[str]:
+    """Those who answered, less any whose part with the issue's file failed."""
+    blind = [answer for answer in run.answers_to(1, "review") if answer.ok]
+    readers = {answer.advisor for answer in blind if issue.file in answer.files}
+    return (readers or {answer.advisor for answer in blind}) | set(issue.backers)
+
+
+def has_majority(issue: Issue, run: Run) -> bool:
+    return 2 * len(issue.backers) > len(voters(issue, run))
+
+
+def share(issue: Issue, run: Run) -> float:
+    weights = {seat.name: seat.weight for seat in run.panel}
+    total = math.fsum(weights[name] for name in voters(issue, run))
+    return math.fsum(weights[name] for name in issue.backers) / total if total else 0
+
+
+def keeps(issue: Issue, run: Run) -> bool:
+    match run.mode:
+        case Mode.STRICT_MAJORITY:
+            return has_majority(issue, run)
+        case Mode.VOTING_THRESHOLD:
+            return round(share(issue, run), 9) >= run.threshold
+        case Mode.MODERATOR_DECIDES:
+            return not issue.ruling or issue.ruling.keep
+    return True
+
+
+def tally(run: Run) -> list[Issue]:
+    """The run's issues, best first, with those that its mode sets aside marked."""
+    marked = [each.model_copy(update={"set_aside": not keeps(each, run)}) for each in run.issues]
+    return sorted(marked, key=lambda issue: issue.rank)
+
+
+def retally(run: Run, mode: Mode, threshold: float) -> None:
+    if run.kind is not Kind.REVIEW:
+        raise UserError(f"--mode applies to reviews, and run {run.id} is of kind {run.kind}.")
+    if mode is Mode.MODERATOR_DECIDES and run.mode is not mode:
+        raise UserError(f"{mode} needs a model call. Run: conclave review --mode {mode}")
+    run.mode, run.threshold = mode, threshold
+    run.issues = tally(run)

@@ -1,0 +1,67 @@
+"""Putting a review's issues before an advisor again: without their authors, and with the code."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from conclave.advisors.advisor import Advisor
+from conclave.consensus.anonymity import Veil, clipped
+from conclave.consensus.reading import Form
+from conclave.context.change import FileChange
+from conclave.context.template import Prompt, join, prompt, section
+from conclave.model.record import Issue
+from conclave.model.terms import Side
+from conclave.panel.rounds import Call, Round
+
+FRAME_BYTES = 300
+ENTRY_BYTES = 4000
+
+
+@dataclass(frozen=True)
+class Docket:
+    issues: Sequence[Issue]
+    veil: Veil
+    files: Sequence[FileChange] = ()
+    brief: str | None = None  # stands in for the arguments, so that prompts do not grow
+
+    def round(self, step: str, form: Form[Any], number: int) -> Round:
+        """The round whose instructions are the prompt named `step`."""
+        return Round(
+            step, form, lambda advisor, room: [self.call(step, number, advisor, room)], number
+        )
+
+    def call(self, step: str, number: int, advisor: Advisor, room: int) -> Call:
+        room -= prompt(step).size + FRAME_BYTES
+        brief = section("sections/brief", clipped(self.veil.scrub(self.brief or ""), room // 4))
+        share = min(ENTRY_BYTES, room // 2 // len(self.issues))
+        order = self.veil.shuffled(self.issues, advisor.name, number)
+        entries = (clipped(self.entry(each, advisor, number), share) for each in order)
+        rest = join(section("sections/issues", "\n\n".join(entries)), brief)
+        return Call(join(prompt(step), self.code(room - rest.size), rest))
+
+    def entry(self, issue: Issue, reader: Advisor, number: int) -> str:
+        lead, latest = issue.lead, {each.advisor: each for each in issue.stances}
+        where = f" at {issue.file}:{issue.line or '?'}" if issue.file else ""
+        arguments = {
+            name: f"{each.side}: {each.title or ''} {each.evidence}"
+            for name, each in latest.items()
+            if not self.brief and (each.evidence or each.side is not Side.AGREE)
+        }
+        lines = [
+            self.veil.scrub(f"Issue {issue.id} ({issue.severity}){where}: {issue.title}"),
+            f"Backed by {len(issue.backers)}, challenged by {len(issue.dissent)}.",
+            lead.quote and f"Quote: {lead.quote}",
+            clipped(self.veil.scrub(lead.body), ENTRY_BYTES // 3),
+            self.veil.shown(arguments, ENTRY_BYTES // 2, reader.name, number, issue.id),
+        ]
+        return "\n".join(filter(None, lines))
+
+    def code(self, room: int) -> Prompt | None:
+        """As much of the change as fits, and first the files that the issues cite."""
+        cited = {issue.file for issue in self.issues}
+        texts = []
+        for file in sorted(self.files, key=lambda each: each.path not in cited):
+            if (size := len(file.text.encode())) <= room:
+                texts.append(file.text)
+                room -= size
+        return section("sections/change", "".join(texts))

@@ -1,0 +1,68 @@
+"""Taking up a saved run again. Its workflow is replayed, reusing the answers on record."""
+
+import json
+import time
+from pathlib import Path
+
+from conclave.context.versions import repinned
+from conclave.model.errors import UserError
+from conclave.model.record import Run
+from conclave.model.terms import Kind, Outcome
+from conclave.panel.minutes import Minutes
+from conclave.runs.store import INPUT, RunFolder
+from conclave.workflows.ask import Ask
+from conclave.workflows.consult import Consult
+from conclave.workflows.council import Council
+from conclave.workflows.decide import Decide
+from conclave.workflows.fuse import Fuse
+from conclave.workflows.meeting import Meeting, Wishes, saved_input, seated
+from conclave.workflows.project import Project
+from conclave.workflows.review import Review
+from conclave.workflows.workflow import Workflow
+
+WORKFLOWS: dict[Kind, type[Workflow]] = {
+    each.kind: each for each in (Review, Consult, Ask, Council, Fuse, Decide)
+}
+
+
+def reconvene(name: str, here: Project, choice: str | None = None) -> Meeting:
+    folder = here.store.folder(here.find_run(name).id)
+    try:
+        if not folder.reclaim():
+            raise UserError(f"that run is still going. Run: conclave runs wait {folder.path.name}")
+    except OSError as error:
+        raise UserError(f"cannot write to {folder.path}: {error.strerror}.") from error
+    run = folder.load()
+    wishes, workflow = read_input(folder, run.kind)
+    # Its own project's settings apply, wherever it is resumed from.
+    root = Path(run.context.repository or here.cwd)
+    project = here if root == here.root or not root.is_dir() else Project.at(root)
+    if run.kind is not Kind.REVIEW:  # a question is about the code as it is, not about one version
+        workflow = workflow.model_copy(update={"snapshot": repinned(workflow.snapshot)})
+    if choice:
+        workflow = workflow.model_copy(update={"choice": letter(choice, run)})
+    roles = [f"{seat.name}={seat.role}" for seat in run.panel if seat.role]
+    names = [seat.name for seat in run.panel]
+    wishes = wishes.model_copy(update={"panel": names, "roles": roles, "team": None})
+    panel = seated(workflow, wishes, project, chair=run.chair)
+    run.outcome = None
+    required, began = project.settings.persistence.required, time.monotonic() - run.seconds
+    minutes = Minutes(run, folder, required, saved_input(wishes, workflow), began)
+    return Meeting(workflow, wishes, project, panel, minutes)
+
+
+def read_input(folder: RunFolder, kind: Kind) -> tuple[Wishes, Workflow]:
+    try:
+        saved = json.loads((folder.path / INPUT).read_bytes())
+        return Wishes(**saved["wishes"]), WORKFLOWS[kind](**saved["workflow"])
+    except (OSError, ValueError, LookupError, TypeError) as error:
+        raise UserError(f"{folder.path / INPUT} is missing or damaged. Start a new run.") from error
+
+
+def letter(choice: str, run: Run) -> str:
+    if not run.decision or run.outcome is not Outcome.ESCALATED:
+        raise UserError(f"--choose settles an escalated decision, and run {run.id} is not one.")
+    letters = [proposal.letter for proposal in run.decision.proposals]
+    if choice.strip().upper() not in letters:
+        raise UserError(f"there is no proposal {choice!r}. Choose one of: {', '.join(letters)}.")
+    return choice.strip().upper()

@@ -1,0 +1,55 @@
+import json
+from datetime import UTC, datetime
+
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from conclave.consensus.findings import findings_in
+from conclave.consensus.ledger import entered
+from conclave.consensus.merge import merge
+from conclave.consensus.tally import tally
+from conclave.model.record import Answer, Ballot, Context, Run, Seat, Vote
+from conclave.model.terms import Mode, Side
+
+TITLES = st.lists(st.sampled_from(["token race", "handle leak", "token leak", "bad index"]))
+SIDES = st.dictionaries(st.integers(1, 4), st.sampled_from(Side))
+PLAYS = st.tuples(st.sampled_from([0.1, 0.5, 1, 3]), TITLES, SIDES, TITLES)
+seeded = settings(derandomize=True, database=None, deadline=None)
+
+
+def tallied(plays, order, mode):
+    def answers(step, round, say):
+        usual = {"step": step, "round": round, "status": "ok", "protection": "isolated"}
+        return [Answer(advisor=n, text=json.dumps(say(*plays[n])), **usual) for n in order]
+
+    def argue(weight, blind, sides, late):
+        positions = [{"issue": issue, "stance": side} for issue, side in sides.items()]
+        return {"positions": positions, "findings": late}
+
+    blind = answers("review", 1, lambda weight, titles, *_: {"findings": titles})
+    issues = entered(merge(findings_in(blind, ()), {}), answers("debate", 2, argue), (), {})
+    panel = [Seat(name=n, provider="command", family=n, weight=plays[n][0]) for n in order]
+    usual = {"id": "1", "kind": "review", "timestamp": datetime.now(UTC), "context": Context()}
+    return tally(Run(**usual, seed=1, mode=mode, panel=panel, answers=blind, issues=issues))
+
+
+@seeded
+@given(st.dictionaries(st.sampled_from("abcde"), PLAYS), st.sampled_from(Mode), st.randoms())
+def test_order_changes_nothing_and_every_finding_is_in_one_issue(plays, mode, random):
+    issues = tallied(plays, list(plays), mode)
+    assert tallied(plays, random.sample(list(plays), len(plays)), mode) == issues
+    members = [member.id for issue in issues for member in issue.members]
+    raised = sum(len(blind) + len(late) for _, blind, _, late in plays.values())
+    assert len(set(members)) == len(members) == raised
+    if mode is Mode.STRICT_MAJORITY:
+        assert all(i.set_aside == (len(i.backers) <= len(plays) / 2) for i in issues)
+
+
+@seeded
+@given(st.lists(st.sampled_from("ABC"), min_size=1), st.randoms())
+def test_the_order_of_votes_changes_no_tally(letters, random):
+    def counted(order):
+        return Ballot(round=1, votes=[Vote(advisor="x", vote=letter) for letter in order]).tally
+
+    assert counted(letters) == counted(random.sample(letters, len(letters)))
+    assert dict(counted(letters)) == {letter: letters.count(letter) for letter in letters}
