@@ -16,6 +16,7 @@ Schema = Mapping[str, Any]
 
 # About 100,000 tokens of code, which leaves a hosted model room to read files and to answer.
 PROMPT_BYTES = 400_000
+CALLS_AT_ONCE = 3
 ANSWER_BYTES = 2 * 2**20
 
 FAMILIES = {
@@ -82,6 +83,11 @@ class Advisor(ABC):
     @property
     def max_prompt_bytes(self) -> int:
         return self.tool.max_prompt_bytes or self.usual_prompt_bytes
+
+    @property
+    def calls_at_once(self) -> int:
+        """A local model serves one at a time, and a call that queued would use up its deadline."""
+        return 1 if self.usual_timeout else CALLS_AT_ONCE
 
     @property
     def seat(self) -> Seat:

@@ -8,6 +8,7 @@ import anyio
 import typer
 
 from conclave.cli.options import PanelOptions, names_in
+from conclave.context.mask import mask
 from conclave.model.terms import Format
 from conclave.report.progress import Progress
 from conclave.workflows.meeting import Meeting, Wishes, convene
@@ -16,7 +17,7 @@ from conclave.workflows.workflow import Workflow
 
 SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 # Needed only once the answers are in, so they load while the advisors work.
-NEEDED_LATER = ("conclave.cli.output", "conclave.workflows.debate")
+NEEDED_LATER = ("conclave.cli.output", "conclave.workflows.debate", "conclave.workflows.verify")
 HEAD_START = 0.05
 
 
@@ -26,10 +27,14 @@ def run_workflow(workflow: Workflow, project: Project, options: PanelOptions) ->
         timeout=options.timeout,
         roles=names_in(options.roles),
         team=options.team,
+        no_cache=options.no_cache,
+        max_calls=options.max_calls,
+        grace=options.grace,
     )
     meeting = convene(workflow, wishes, project)
     if options.dry_run:
         preview(meeting, options.form)
+    meeting.check_cost()
     attend(meeting, options.form, options.quiet)
 
 
@@ -45,7 +50,7 @@ def preview(meeting: Meeting, form: Format) -> NoReturn:
 
 
 def attend(meeting: Meeting, form: Format, quiet: bool) -> NoReturn:
-    progress = Progress(quiet)
+    progress = Progress(quiet, mask)
     stopped_by = anyio.run(conduct, meeting, progress)
     from conclave.cli.output import exit_code, print_run
 

@@ -54,8 +54,8 @@ def question_from(argument: str | None, must_be_typed: bool) -> str:
     from conclave.context.transcript import current, typed
 
     # Claude Code alters `$ARGUMENTS`, and its transcript has the text as it was typed.
-    if (transcript := current()) and (invocation := typed(transcript)):
-        command, text = invocation
+    command, text = ((transcript := current()) and typed(transcript)) or ("", "")
+    if command == "consult" or (command and must_be_typed):
         return re.sub(r"^\s*\S+\s*", "", text) if command == "ask" else text
     if must_be_typed:
         raise UserError(

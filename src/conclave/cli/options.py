@@ -53,6 +53,16 @@ class PanelOptions:
     team: Annotated[str | None, typer.Option(help="A named list of roles.")] = None
     form: FormatOption = Format.SUMMARY
     quiet: Quiet = False
+    no_cache: Annotated[
+        bool, typer.Option("--no-cache", help="Ask again, even where an answer is saved.")
+    ] = False
+    max_calls: Annotated[
+        int | None, typer.Option(min=1, help="Refuse a run that could take more calls.")
+    ] = None
+    grace: Annotated[
+        float | None,
+        typer.Option(metavar="SECONDS", help="How long to wait once a majority has answered."),
+    ] = None
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Show who would get what, and call nobody.")
     ] = False
@@ -60,6 +70,8 @@ class PanelOptions:
     def __post_init__(self) -> None:
         if self.timeout is not None and not 0 < self.timeout <= MOST_SECONDS:
             raise UserError(f"--timeout takes seconds: more than 0, and at most {MOST_SECONDS:,}.")
+        if self.grace is not None and not 0 <= self.grace <= MOST_SECONDS:
+            raise UserError(f"--grace takes seconds, from 0 to {MOST_SECONDS:,}.")
         if self.panel is not None and not names_in(self.panel):
             raise UserError("--panel names no advisor. Write it as: --panel codex,claude")
 

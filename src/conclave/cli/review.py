@@ -45,6 +45,9 @@ def review(
         bool, typer.Option("--debate", help="Argue disputed issues, for up to 5 more rounds.")
     ] = False,
     moderator: Moderator = None,
+    verify: Annotated[
+        bool, typer.Option("--verify", help="Have another advisor try to refute each issue.")
+    ] = False,
 ) -> None:
     """Have the panel review staged changes, or else unstaged ones.
 
@@ -70,6 +73,7 @@ def review(
         mode=mode,
         rounds=rounds or (DEBATE_ROUNDS if debate else None),
         moderator=moderator,
+        verify=verify,
     )
     run_workflow(workflow, project, options)
 

@@ -47,6 +47,8 @@ class Settings(Section):
     panel: list[str] | None = Field(default=None, min_length=1)
     timeout: Seconds = 480
     quorum: int = Field(default=1, ge=1)
+    grace: float | None = Field(default=None, ge=0, le=86_400)
+    max_calls: int = Field(default=120, ge=1)
     mode: Taste[Mode] = Mode.BEST_OF_ALL
     threshold: Taste[float] = Field(default=0.66, gt=0, le=1)
     rounds: int = Field(default=1, ge=1, le=MOST_ROUNDS)

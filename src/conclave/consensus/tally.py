@@ -9,9 +9,9 @@ from conclave.model.terms import Kind, Mode
 
 def voters(issue: Issue, run: Run) -> set[str]:
     """Those who answered, less any whose part with the issue's file failed."""
-    blind = [answer for answer in run.answers_to(1, "review") if answer.ok]
-    readers = {answer.advisor for answer in blind if issue.file in answer.files}
-    return (readers or {answer.advisor for answer in blind}) | set(issue.backers)
+    coverage = run.coverage()
+    readers = {advisor for advisor, files in coverage.items() if issue.file in files}
+    return (readers or set(coverage)) | set(issue.backers)
 
 
 def has_majority(issue: Issue, run: Run) -> bool:

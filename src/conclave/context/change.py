@@ -11,6 +11,13 @@ class FileChange(Value):
     whole: bool = False
     added: int = 0
     removed: int = 0
+    first_line: int = 1  # of a piece of a whole file
+
+    @property
+    def shown(self) -> str:
+        """As an advisor gets it. A diff names its own file."""
+        header = f"=== {self.path}, from line {self.first_line} ===\n" if self.whole else ""
+        return header + self.text + ("" if self.text.endswith("\n") else "\n")
 
 
 class Snapshot(Value):

@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 
 from conclave.model.record import Answer
 
+TAIL_CHARS = 4000
+
 
 @dataclass
 class Activity:
@@ -19,6 +21,13 @@ class Activity:
     answers: list[Answer] = field(default_factory=list)
     started: float = field(default_factory=time.monotonic)
     ended: float | None = None
+    streamed: bool = False  # the user is to read the text as it arrives
+    tail: str = ""  # the end of that text
+    chars: int = 0
+
+    def hear(self, text: str) -> None:
+        self.chars += len(text)
+        self.tail = (self.tail + text)[-TAIL_CHARS:]
 
     @property
     def seconds(self) -> float:
@@ -27,8 +36,16 @@ class Activity:
     @property
     def state(self) -> str:
         if self.ended:
-            return next((answer.status for answer in self.answers if not answer.ok), "ok")
-        return f"part {len(self.answers) + 1} of {self.parts}" if self.parts > 1 else "working"
+            rest = "ok" if len(self.answers) == self.parts else "cancelled"
+            return next((answer.status for answer in self.answers if not answer.ok), rest)
+        return f"{len(self.answers)} of {self.parts} parts" if self.parts > 1 else "working"
+
+    @property
+    def tokens(self) -> str:
+        """Written so far: as reported, or else estimated from the text."""
+        if reported := sum(answer.tokens.output for answer in self.answers if answer.tokens):
+            return f"{reported:,}"
+        return f"~{self.chars // 4:,}" if self.chars else ""
 
 
 Watcher = Callable[[Activity], None]

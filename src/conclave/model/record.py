@@ -9,7 +9,7 @@ from datetime import datetime
 
 from pydantic import BaseModel, ConfigDict
 
-from conclave.model.terms import Kind, Mode, Outcome, Protection, Severity, Side, State, Status
+from conclave.model.terms import Kind, Mode, Outcome, Protection, Severity, Side, State, Status, Verdict
 
 VERSION = 1
 
@@ -76,6 +76,8 @@ class Answer(Value):
     error: str | None = None
     first_text: str | None = None  # what could not be read, when `text` is its repair
     cached: bool = False
+    key: str | None = None  # under which the cache knows it
+    requests: int = 1  # that were sent: none for a cached answer, two with a repair
     model: str | None = None
     reported_model: str | None = None
     protection: Protection
@@ -127,6 +129,15 @@ class Ruling(Value):
     reason: str = ""
 
 
+class Verification(Value):
+    """What came of an advisor's attempt to refute an issue."""
+
+    advisor: str
+    verdict: Verdict
+    evidence: str = ""
+    same_as: str | None = None
+
+
 class Issue(Value):
     """Findings that say the same thing."""
 
@@ -140,7 +151,8 @@ class Issue(Value):
     members: list[Finding]
     representative: str
     grounded: bool | None = None
-    verdict: str | None = None
+    verdict: Verdict | None = None  # the user's, or else the verifier's
+    verification: Verification | None = None
     won: list[str] = []  # those who came to back it in debate
     dissent: list[str] = []  # those who challenge it, its authors included
     stances: list[Stance] = []
@@ -152,10 +164,21 @@ class Issue(Value):
         return sorted({*self.supporters, *self.won} - {*self.dissent})
 
     @property
+    def dismissed(self) -> bool:
+        return self.verdict in (Verdict.FALSE_POSITIVE, Verdict.WONT_FIX)
+
+    @property
+    def counts(self) -> bool:
+        """Whether it still stands against the change."""
+        void = self.set_aside or self.dismissed or self.verdict is Verdict.REFUTED
+        return bool(self.backers) and self.grounded is not False and not void
+
+    @property
     def rank(self) -> tuple[int, ...]:
         """Lower is better."""
         support = (self.backers, self.supporters, self.families)
-        return self.set_aside, *(-len(each) for each in support), self.severity.rank
+        standing = (self.grounded is False, not self.counts)
+        return *standing, *(-len(each) for each in support), self.severity.rank
 
     @property
     def lead(self) -> Finding:
@@ -275,6 +298,22 @@ class Run(BaseModel):
     def round(self) -> int:
         """The latest that was held."""
         return max((answer.round for answer in self.answers), default=1)
+
+    @property
+    def debated(self) -> bool:
+        return any(answer.step == "debate" for answer in self.answers)
+
+    def coverage(self) -> dict[str, set[str]]:
+        """The files that each advisor reviewed. One failed part uncovers all the files in it."""
+        blind = self.answers_to(1, "review")
+        covered: dict[str, set[str]] = {answer.advisor: set() for answer in blind if answer.ok}
+        for answer in blind:
+            if answer.ok:
+                covered[answer.advisor].update(answer.files)
+        for answer in blind:
+            if not answer.ok and answer.advisor in covered:
+                covered[answer.advisor].difference_update(answer.files)
+        return covered
 
     def answers_to(self, round: int, step: str) -> list[Answer]:
         return [answer for answer in self.answers if (answer.round, answer.step) == (round, step)]

@@ -86,6 +86,17 @@ class Side(StrEnum):
     REVISE = auto()
 
 
+class Verdict(StrEnum):
+    # A verifier's.
+    CONFIRMED = auto()
+    REFUTED = auto()
+    UNSURE = auto()
+    # The user's.
+    REAL = auto()
+    FALSE_POSITIVE = "false-positive"
+    WONT_FIX = "wont-fix"
+
+
 class Mode(StrEnum):
     BEST_OF_ALL = "bestOfAll"
     STRICT_MAJORITY = "strictMajority"

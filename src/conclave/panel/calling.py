@@ -11,11 +11,15 @@ from conclave.advisors.workspace import Workspace
 from conclave.consensus.reading import Unreadable, spoken
 from conclave.context.mask import mask
 from conclave.context.template import Prompt, Slot, join, prompt, quoted
+from conclave.runs.cache import Cache
+from conclave.model.activity import Activity
 from conclave.model.record import Answer, Tokens
 from conclave.model.terms import Status
 from conclave.panel.minutes import Minutes
 from conclave.panel.rounds import SPARE_BYTES, Call, Round
 
+# The settings of a tool that decide what answers, and how.
+REACH = {"command", "extra_args", "env", "effort", "base_url"}
 ECHOED_CHARS = 20_000
 FLOOD_CHARS = 500_000  # no model writes this much, so asking again is pointless
 
@@ -28,23 +32,42 @@ class Caller:
     minutes: Minutes
     workspace: Workspace
     paths: Mapping[Slot, Path]
+    activity: Activity
+    key: str | None = None
+    requests: int = 0
+    started: float = 0
 
-    async def answer(self, timeout: float) -> Answer:
-        """However the call ends, its answer is in the record."""
+    async def answer(self, timeout: float, cache: Cache | None) -> Answer:
         self.minutes.warn(*self.call.notes)
-        started, answer = self.minutes.clock, None
+        self.started = self.minutes.clock
+        if not cache:
+            return await self.fetch(timeout)
+        advisor = self.advisor
+        asked = self.round.prompt(advisor, self.call.task).pieces  # without this run's own paths
+        reach = advisor.tool.model_dump(include=REACH)
+        self.key = cache.key(asked, advisor.name, advisor.provider, advisor.model, reach)
+        if hit := cache.get(self.key):
+            answer = self.note(Reply(Status.OK, hit.text, model=hit.reported_model), cached=True)
+        else:
+            answer = await self.fetch(timeout)
+        if answer.ok:
+            cache.put(self.key, self.minutes.run.id)
+        return answer
+
+    async def fetch(self, timeout: float) -> Answer:
+        """However the call ends, its answer is in the record."""
+        answer = None
         try:
             with anyio.move_on_after(timeout):
                 async for reply in self.replies(self.call.task):
-                    answer = self.note(reply, started, answer)
-            late = Reply(Status.TIMEOUT, error=f"no answer in {timeout:g} s")
-            return answer or self.note(late, started)
+                    answer = self.note(reply, answer)
+            return answer or self.note(Reply(Status.TIMEOUT, error=f"no answer in {timeout:g} s"))
         except anyio.get_cancelled_exc_class():
             if not answer:
-                self.note(Reply(Status.CANCELLED, error="stopped before it answered"), started)
+                self.note(Reply(Status.CANCELLED, error="stopped before it answered"))
             raise
 
-    def note(self, reply: Reply, started: float, first: Answer | None = None) -> Answer:
+    def note(self, reply: Reply, first: Answer | None = None, cached: bool = False) -> Answer:
         answer = Answer(
             advisor=self.advisor.name,
             round=self.round.number,
@@ -58,8 +81,11 @@ class Caller:
             model=self.advisor.model,
             reported_model=reply.model,
             protection=self.advisor.protection,
-            started=started,
-            seconds=self.minutes.since(started),
+            cached=cached,
+            key=self.key,
+            requests=self.requests,
+            started=self.started,
+            seconds=self.minutes.since(self.started),
             tokens=reply.tokens,
             cost=reply.cost,
         )
@@ -92,7 +118,9 @@ class Caller:
         if size > limit:
             error = f"the prompt has {size:,} bytes, and its max_prompt_bytes is {limit:,}"
             return Reply(Status.TOO_LARGE, error=error)
-        reply = await self.advisor.ask(Request(text, self.round.form.schema), self.workspace)
+        self.requests += 1
+        request = Request(text, self.round.form.schema, on_text=self.activity.hear)
+        reply = await self.advisor.ask(request, self.workspace)
         return self.judge(replace(reply, text=safe(reply.text), error=safe(reply.error) or None))
 
     def judge(self, reply: Reply) -> Reply:

@@ -19,6 +19,7 @@ from conclave.panel.calling import Caller
 from conclave.panel.minutes import Minutes
 from conclave.panel.rounds import Call, Round
 from conclave.panel.seating import Panel
+from conclave.runs.cache import Cache
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,8 @@ class Session:
     paths: Mapping[Slot, Path]
     timeout: Callable[[Advisor], float]
     watcher: Watcher
+    cache: Cache | None
+    grace: float  # seconds to wait for stragglers once a majority has answered
 
     @property
     def run(self) -> Run:
@@ -46,14 +49,32 @@ class Session:
         """The advisors that gave these answers. Any other sits out."""
         return [each for each in self.panel.advisors if each.name in {a.advisor for a in answers}]
 
+    def last_round(self, step: str) -> int:
+        return max((each.round for each in self.run.answers if each.step == step), default=1)
+
     async def hold(self, round: Round, advisors: Sequence[Advisor] | None = None) -> list[Answer]:
         """The round's `ok` answers, in the panel's order. The failed ones are in the record."""
+        asked = list(self.panel.advisors if advisors is None else advisors)
+        awaited, heard = {advisor.name for advisor in asked}, set()
+
+        async def attend(advisor: Advisor) -> None:
+            answers = await self.hear(advisor, round)
+            awaited.remove(advisor.name)
+            if all(answer.ok for answer in answers):
+                heard.add(advisor.name)
+            elif advisors is None and (reserve := self.relieve(advisor, answers)):
+                awaited.add(reserve.name)
+                tasks.start_soon(attend, reserve)
+            if 2 * len(heard) > len(asked) and len(heard) >= self.run.quorum:
+                scope = tasks.cancel_scope
+                scope.deadline = min(scope.deadline, anyio.current_time() + self.grace)
+
         self.minutes.enter(round.state)
         async with anyio.create_task_group() as tasks:
-            for advisor in self.panel.advisors if advisors is None else advisors:
-                tasks.start_soon(
-                    self.hear_or_relieve if advisors is None else self.hear, advisor, round
-                )
+            for advisor in asked:
+                tasks.start_soon(attend, advisor)
+        if awaited:
+            self.minutes.warn(f"Cut off after {self.grace:g} s of grace: {', '.join(sorted(awaited))}.")
         self.minutes.checkpoint()
         self.minutes.enter(State.SYNTHESIZING)
         return [answer for answer in self.run.answers_to(round.number, round.step) if answer.ok]
@@ -75,25 +96,34 @@ class Session:
                 return True
         return False
 
-    async def hear_or_relieve(self, advisor: Advisor, round: Round) -> None:
-        signed_out = all(each.status is Status.AUTH for each in await self.hear(advisor, round))
-        if signed_out and (reserve := self.panel.relieve(advisor)):
+    def relieve(self, advisor: Advisor, answers: Sequence[Answer]) -> Advisor | None:
+        signed_out = all(answer.status is Status.AUTH for answer in answers)
+        if reserve := self.panel.relieve(advisor) if signed_out else None:
             self.minutes.warn(f"{advisor.name} is signed out, so {reserve.name} took its seat.")
             self.run.panel.append(reserve.seat)
-            await self.hear_or_relieve(reserve, round)
+        return reserve
 
     async def hear(self, advisor: Advisor, round: Round) -> list[Answer]:
-        calls = round.calls(advisor)
+        calls, limiter = round.calls(advisor), anyio.Semaphore(advisor.calls_at_once)
         activity = Activity(advisor.name, advisor.model, round.step, round.number, len(calls))
+        activity.streamed = round.streamed
+
+        async def make(call: Call) -> None:
+            async with limiter:
+                if answer := await self.answer(advisor, round, call, activity):
+                    activity.answers.append(answer)
+
         self.watcher(activity)
-        for call in calls:
-            if answer := await self.answer(advisor, round, call):
-                activity.answers.append(answer)
-        activity.ended = time.monotonic()
-        self.watcher(activity)
+        try:
+            async with anyio.create_task_group() as tasks:
+                for call in calls:
+                    tasks.start_soon(make, call)
+        finally:
+            activity.ended = time.monotonic()
+            self.watcher(activity)
         return activity.answers
 
-    async def answer(self, advisor: Advisor, round: Round, call: Call) -> Answer | None:
+    async def answer(self, advisor: Advisor, round: Round, call: Call, activity: Activity) -> Answer | None:
         """A resumed run replays its workflow, and calls only where it has no good answer."""
         earlier = self.run.answers_to(round.number, round.step)
         saved = next((a for a in earlier if (a.advisor, a.part) == (advisor.name, call.part)), None)
@@ -102,5 +132,5 @@ class Session:
         )
         if (saved and saved.ok) or (built_on and round.binding):
             return saved
-        caller = Caller(advisor, round, call, self.minutes, self.workspace, self.paths)
-        return await caller.answer(self.timeout(advisor))
+        caller = Caller(advisor, round, call, self.minutes, self.workspace, self.paths, activity)
+        return await caller.answer(self.timeout(advisor), self.cache)

@@ -68,7 +68,7 @@ def standing(run: Run, answers: Sequence[Answer], failed: Sequence[Answer]) -> S
     if not answers:
         return Span("none" if run.state.ended else "waiting", "dim")
     if not failed:
-        return Span("ok", "good")
+        return Span("ok, cached" if all(each.cached for each in answers) else "ok", "good")
     share = f" ({len(failed)} of {len(answers)} calls)" if len(answers) > 1 else ""
     return Span(failed[0].status + share, "bad")
 
@@ -112,11 +112,27 @@ def unread(run: Run) -> list[Block]:
     return raw_answers("Not counted", (each for each in run.answers if each.status in partial))
 
 
+def receipt(run: Run) -> str:
+    tokens = [answer.tokens for answer in run.answers if answer.tokens]
+    costs = [answer.cost for answer in run.answers if answer.cost is not None]
+    paid = [answer for answer in run.answers if answer.ok and answer.requests]
+    cached = sum(answer.cached for answer in run.answers)
+    used = f"{sum(t.input for t in tokens):,} tokens in and {sum(t.output for t in tokens):,} out"
+    facts = [
+        count(sum(answer.requests for answer in run.answers), "call"),
+        cached and f"{count(cached, 'answer')} from the cache",
+        tokens and used,
+        f"{run.seconds:.1f} s",
+        costs and f"${sum(costs):.4f}" + " where reported" * any(a.cost is None for a in paid),
+    ]
+    return ", ".join(str(fact) for fact in facts if fact)
+
+
 def footer(run: Run) -> Block:
+    """One line: the receipt, and where the rest is."""
+    paid = Span(f"{receipt(run)}. ", "dim")
     if run.scripted:
-        return say(Span("The advisors were scripted: no model was asked.", "warn"))
+        return say(paid, Span("The advisors were scripted: no model was asked.", "warn"))
     if not run.saved:
-        return say(Span("This run was not saved. For all of a run, add --format full.", "dim"))
-    return say(
-        Span("All of it: ", "dim"), Span(f"conclave runs show {run.id} --format full", "code")
-    )
+        return say(paid, Span("Not saved. For all of a run, add --format full.", "dim"))
+    return say(paid, Span("All of it: ", "dim"), Span(f"conclave runs show {run.id} --format full", "code"))

@@ -1,19 +1,21 @@
 """Progress on stderr: a live table on a terminal, and a line for each advisor elsewhere."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from conclave.model.activity import Activity
-from conclave.report.document import Span, Table, span
+from conclave.report.document import Block, Prose, Span, Table, span
 
+STREAMED_CHARS = 1200
 MOST_CHARS = 1500  # stderr counts against what Claude Code lets a command print
 
 
 @dataclass
 class Progress:
     quiet: bool
+    mask: Callable[[str], str]
     live: bool = field(default_factory=sys.stderr.isatty)
     latest: dict[str, Activity] = field(default_factory=dict)
     printed: int = 0
@@ -27,12 +29,16 @@ class Progress:
             print(span(line).text, file=sys.stderr)
             self.printed += len(line) + 1
 
-    def table(self) -> Table:
+    def blocks(self) -> list[Block]:
+        latest = list(self.latest.values())
         rows = [
-            [each.advisor, each.model or "default", each.step, state(each), f"{each.seconds:.1f} s"]
-            for each in list(self.latest.values())
+            [each.advisor, f"{each.step} {each.round}", state(each), each.tokens, f"{each.seconds:.1f} s"]
+            for each in latest
         ]
-        return Table(["Advisor", "Model", "Step", "State", "Time"], rows)
+        # The last word waits until it is whole, since half a secret would not be masked.
+        texts = (each.tail.rpartition(" ")[0] for each in latest if each.streamed)
+        spoken = [Prose(self.mask(text)[-STREAMED_CHARS:]) for text in texts if text]
+        return [Table(["Advisor", "Step", "State", "Tokens", "Time"], rows), *spoken]
 
     @contextmanager
     def shown(self) -> Iterator[None]:
@@ -42,10 +48,10 @@ class Progress:
         from rich.console import Console
         from rich.live import Live
 
-        from conclave.report.terminal import block
+        from conclave.report.terminal import group
 
         console = Console(stderr=True)
-        with Live(get_renderable=lambda: block(self.table()), console=console, transient=True):
+        with Live(get_renderable=lambda: group(self.blocks()), console=console, transient=True):
             yield
 
 

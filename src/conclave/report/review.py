@@ -40,7 +40,7 @@ def body(run: Run, brief: bool) -> list[Block]:
     aside = [issue for issue in run.issues if issue.set_aside]
     shared = [in_full(issue, run, brief) for issue in kept if len(issue.backers) > 1]
     single = [in_brief(i, run) if brief else in_full(i, run) for i in kept if len(i.backers) == 1]
-    verb = "Raised" if run.round == 1 else "Backed"
+    verb = "Backed" if run.debated else "Raised"
     uncovered = [] if run.outcome is Outcome.FAILED else run.uncovered
     return [
         *listed(f"{verb} by two or more", shared),

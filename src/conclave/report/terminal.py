@@ -33,7 +33,11 @@ STYLES = {
 
 
 def show(blocks: Iterable[Block], console: Console) -> None:
-    console.print(Group(*spaced(blocks)))
+    console.print(group(blocks))
+
+
+def group(blocks: Iterable[Block]) -> Group:
+    return Group(*spaced(blocks))
 
 
 def spaced(blocks: Iterable[Block]) -> Iterator[RenderableType]:

@@ -35,7 +35,7 @@ async def rule(session: Session, files: Sequence[FileChange]) -> None:
     run = session.run
     if doubtful := [issue for issue in run.issues if not has_majority(issue, run)]:
         docket = Docket(doubtful, session.veil, files)
-        rulings = await session.chaired(docket.round("ruling", ledger.RULINGS, run.round)) or {}
+        rulings = await session.chaired(docket.round("ruling", ledger.RULINGS, session.last_round("debate"))) or {}
         run.issues = [
             issue.model_copy(update={"ruling": rulings.get(issue.id)})
             if issue in doubtful
@@ -46,6 +46,6 @@ async def rule(session: Session, files: Sequence[FileChange]) -> None:
 
 async def sum_up(session: Session) -> None:
     run = session.run
-    if run.round > 1 and (kept := [issue for issue in run.issues if not issue.set_aside]):
+    if run.debated and (kept := [issue for issue in run.issues if not issue.set_aside]):
         summary = Docket(kept, session.veil).round("summary", PROSE, run.round)
         run.synthesis = await session.chaired(summary, streamed=True)

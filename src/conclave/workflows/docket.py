@@ -23,6 +23,7 @@ class Docket:
     veil: Veil
     files: Sequence[FileChange] = ()
     brief: str | None = None  # stands in for the arguments, so that prompts do not grow
+    others: Sequence[Issue] = ()  # named, and not up for judgement
 
     def round(self, step: str, form: Form[Any], number: int) -> Round:
         """The round whose instructions are the prompt named `step`."""
@@ -36,7 +37,9 @@ class Docket:
         share = min(ENTRY_BYTES, room // 2 // len(self.issues))
         order = self.veil.shuffled(self.issues, advisor.name, number)
         entries = (clipped(self.entry(each, advisor, number), share) for each in order)
-        rest = join(section("sections/issues", "\n\n".join(entries)), brief)
+        titles = "\n".join(f"Issue {each.id} at {each.file}: {each.title}" for each in self.others)
+        others = section("sections/others", clipped(self.veil.scrub(titles), room // 8))
+        rest = join(section("sections/issues", "\n\n".join(entries)), others, brief)
         return Call(join(prompt(step), self.code(room - rest.size), rest))
 
     def entry(self, issue: Issue, reader: Advisor, number: int) -> str:
@@ -50,6 +53,7 @@ class Docket:
         lines = [
             self.veil.scrub(f"Issue {issue.id} ({issue.severity}){where}: {issue.title}"),
             f"Backed by {len(issue.backers)}, challenged by {len(issue.dissent)}.",
+            issue.verification and f"A check found it {issue.verification.verdict}.",
             lead.quote and f"Quote: {lead.quote}",
             clipped(self.veil.scrub(lead.body), ENTRY_BYTES // 3),
             self.veil.shown(arguments, ENTRY_BYTES // 2, reader.name, number, issue.id),
@@ -61,7 +65,7 @@ class Docket:
         cited = {issue.file for issue in self.issues}
         texts = []
         for file in sorted(self.files, key=lambda each: each.path not in cited):
-            if (size := len(file.text.encode())) <= room:
-                texts.append(file.text)
+            if (size := len(file.shown.encode())) <= room:
+                texts.append(file.shown)
                 room -= size
         return section("sections/change", "".join(texts))

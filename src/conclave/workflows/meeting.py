@@ -1,5 +1,6 @@
 """What surrounds every workflow: seat the panel, open the record, lay out the copy, clear up."""
 
+import math
 import os
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
@@ -22,6 +23,7 @@ from conclave.panel.roles import cast
 from conclave.panel.rounds import Call
 from conclave.panel.seating import Panel, appoint, seat
 from conclave.panel.session import Session
+from conclave.runs.cache import Cache, digest
 from conclave.runs.store import new_id
 from conclave.workflows.project import Project
 from conclave.workflows.workflow import Workflow
@@ -34,6 +36,9 @@ class Wishes(Value):
     timeout: float | None = None
     roles: list[str] = []
     team: str | None = None
+    no_cache: bool = False
+    max_calls: int | None = None
+    grace: float | None = None
 
 
 @dataclass(frozen=True)
@@ -69,12 +74,33 @@ class Meeting:
         readers = any(advisor and advisor.reads_files for advisor in everyone)
         copy = lay_out(self.workflow.snapshot, workspace.code) if readers else None
         paths = {Slot.CWD: workspace.code, Slot.HISTORY_FILE: workspace.code / HISTORY_FILE}
-        session = Session(self.panel, self.minutes, workspace, paths, self.timeout, watcher)
+        session = Session(self.panel, self.minutes, workspace, paths, self.timeout, watcher, self.cache, self.grace)
         outcome = await self.workflow.conduct(session)
         if copy and (changed := copy.changed()):
             names = ", ".join(changed[:5])
             self.minutes.warn(f"An advisor changed the copy ({names}). Your files are untouched.")
         return outcome
+
+    @property
+    def cache(self) -> Cache | None:
+        if not self.workflow.cacheable or not self.minutes.folder:
+            return None
+        code = digest(self.workflow.snapshot.model_dump(exclude={"root"}))
+        return Cache(self.project.store, code, consulted=not self.wishes.no_cache)
+
+    @property
+    def grace(self) -> float:
+        given = (self.wishes.grace, self.project.settings.grace)
+        return next((seconds for seconds in given if seconds is not None), math.inf)
+
+    def check_cost(self) -> None:
+        calls = self.workflow.most_calls(self.panel)
+        if calls > (cap := self.wishes.max_calls or self.project.settings.max_calls):
+            raise UserError(
+                f"this could take {calls:,} calls, and the cap is {cap:,}. Nothing was sent. Name "
+                "fewer paths or advisors, add `exclude` patterns to the config, or raise the cap "
+                f"with --max-calls {calls}."
+            )
 
     def timeout(self, advisor: Advisor) -> float:
         usual = None if "timeout" in self.project.config.origins else advisor.usual_timeout

@@ -2,15 +2,21 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any
 
+from conclave.advisors.advisor import Advisor
+from conclave.context.copy import read_files
+from conclave.context.split import split, weight
+from conclave.context.surroundings import surroundings
+from conclave.runs.cache import digest
 from conclave.config.load import read_template
 from conclave.consensus.findings import REVIEW, findings_in
 from conclave.consensus.tally import tally
 from conclave.context.change import FileChange
 from conclave.context.mask import mask
 from conclave.context.targets import Target, gather
-from conclave.context.template import Prompt, built_in, fill, join, mentions, section
+from conclave.context.template import Prompt, built_in, fill, join, mentions, prompt, section
 from conclave.model.record import Answer, Run
 from conclave.model.terms import Kind, Mode, Outcome
 from conclave.panel.rounds import Call, Round
@@ -19,9 +25,12 @@ from conclave.panel.session import Session
 from conclave.workflows.project import Project
 from conclave.workflows.workflow import Masked, Workflow
 
+FRAME_BYTES = 400  # of the words around the change and its surroundings
+
 
 class Review(Workflow):
     kind = Kind.REVIEW
+    cacheable = True
 
     files: list[FileChange]
     template: str
@@ -32,6 +41,7 @@ class Review(Workflow):
     mode: Mode = Mode.BEST_OF_ALL
     threshold: float = 0.66
     moderator: str | None = None
+    verify: bool = False
 
     @classmethod
     def of(cls, target: Target, project: Project, **asked: Any) -> "Review":
@@ -47,6 +57,7 @@ class Review(Workflow):
 
     def open(self, run: Run) -> None:
         run.mode, run.threshold = self.mode, self.threshold
+        run.seed = int(digest(self.files)[:8], 16)  # so that later rounds can be cached too
 
     async def conduct(self, session: Session) -> Outcome:
         if not self.files:
@@ -54,15 +65,20 @@ class Review(Workflow):
         answers = await session.hold(self.opening())
         from conclave.consensus.merge import merge  # these load while the advisors work
         from conclave.workflows.debate import debate, rule, sum_up
+        from conclave.workflows.verify import verify
 
         run = session.run
         run.issues = merge(findings_in(answers, self.paths), session.families)
-        run.uncovered = self.uncovered(answers, run.quorum)
-        if len(session.givers(answers)) < run.quorum:
+        readers = Counter(path for files in run.coverage().values() for path in files)
+        run.uncovered = [path for path in self.paths if readers[path] < run.quorum]
+        if len(present := session.givers(answers)) < run.quorum:
             return Outcome.FAILED
         await debate(session, answers, self.files, self.rounds)
         if self.mode is Mode.MODERATOR_DECIDES:
             await rule(session, self.files)
+        if self.verify:
+            run.issues = tally(run)
+            await verify(session, present, self.files)
         run.issues = tally(run)
         await sum_up(session)
         if run.uncovered:
@@ -76,7 +92,8 @@ class Review(Workflow):
 
     def most_calls(self, panel: Panel) -> int:
         debated = (self.rounds - 1) * (len(panel.advisors) + 1) + (self.rounds > 1)
-        return super().most_calls(panel) + debated + (self.mode is Mode.MODERATOR_DECIDES)
+        judged = (self.mode is Mode.MODERATOR_DECIDES) + self.verify * len(panel.advisors)
+        return super().most_calls(panel) + debated + judged
 
     @property
     def needs_panel(self) -> bool:
@@ -86,11 +103,30 @@ class Review(Workflow):
     def paths(self) -> list[str]:
         return [file.path for file in self.files]
 
+    @cached_property
+    def sources(self) -> dict[str, str]:
+        return read_files(self.snapshot, self.paths)
+
     def opening(self) -> Round:
-        return Round("review", REVIEW, lambda *_: [Call(self.task(self.files), files=self.paths)])
+        return Round("review", REVIEW, self.calls)
+
+    def calls(self, advisor: Advisor, room: int) -> list[Call]:
+        room -= self.task([]).size + FRAME_BYTES
+        parts = split(self.files, room if advisor.reads_files else room * 3 // 4)
+        calls = []
+        for number, files in enumerate(parts, 1):
+            spare = room - weight(files)
+            around = "" if advisor.reads_files else surroundings(files, self.sources, spare)
+            task = join(
+                self.task(files),
+                prompt("sections/part", part=number, parts=len(parts)) if parts[1:] else None,
+                section("sections/surroundings", around),
+            )
+            calls.append(Call(task, number, list(dict.fromkeys(file.path for file in files))))
+        return calls
 
     def task(self, files: Sequence[FileChange]) -> Prompt:
-        diff = "".join(file.text for file in files)
+        diff = "".join(file.shown for file in files)
         return join(
             fill(self.template, diff=diff, **self.branches),
             section("sections/conventions", self.conventions),
@@ -98,7 +134,3 @@ class Review(Workflow):
             section("sections/context", self.background),
             None if mentions(self.template, "diff") else section("sections/change", diff),
         )
-
-    def uncovered(self, answers: Sequence[Answer], quorum: int) -> list[str]:
-        readers = Counter(path for answer in answers for path in answer.files)
-        return [path for path in self.paths if readers[path] < quorum]

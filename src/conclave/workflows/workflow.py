@@ -22,6 +22,7 @@ class Workflow(Value):
     """Its fields are its whole input, already masked. They are saved with the run."""
 
     kind: ClassVar[Kind]
+    cacheable: ClassVar[bool] = False  # someone who asks a question again wants a new answer
 
     context: Context
     snapshot: Snapshot

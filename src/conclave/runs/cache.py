@@ -1,0 +1,47 @@
+"""Answers that need not be paid for twice.
+
+An entry only names the run that holds the answer, so deleting that run deletes the answer.
+"""
+
+from contextlib import suppress
+from dataclasses import dataclass
+from hashlib import sha256
+from pathlib import Path
+
+from pydantic_core import to_json
+
+from conclave.model.record import Answer
+from conclave.runs.store import ID, Store, Unopenable
+
+FOLDER = "conclave-cache"
+
+
+def digest(*parts: object) -> str:
+    return sha256(to_json(parts)).hexdigest()
+
+
+@dataclass(frozen=True)
+class Cache:
+    store: Store
+    code: str  # a digest of the version under review
+    consulted: bool = True  # if not, it is only filled
+
+    def key(self, *request: object) -> str:
+        return digest(self.code, *request)
+
+    def entry(self, key: str) -> Path:
+        return self.store.path / FOLDER / key
+
+    def get(self, key: str) -> Answer | None:
+        with suppress(OSError, Unopenable):
+            run_id = self.entry(key).read_text(errors="replace") if self.consulted else ""
+            if ID.fullmatch(run_id):
+                answers = self.store.folder(run_id).load().answers
+                return next((each for each in answers if each.key == key and each.ok), None)
+        return None
+
+    def put(self, key: str, run_id: str) -> None:
+        with suppress(OSError):  # a cache that cannot be written only costs calls
+            self.entry(key).parent.mkdir(0o700, exist_ok=True)
+            self.entry(key).touch(0o600)
+            self.entry(key).write_text(run_id)
