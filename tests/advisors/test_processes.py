@@ -157,3 +157,20 @@ def test_a_signal_loses_no_answer_and_leaves_nothing_behind(dev, number, state):
     eventually(lambda: not any(map(running, pids)) and not list(dev.tmp.iterdir()))
     assert dev.run("runs", "show", "last", "--format", "json").json["state"] == state
     assert "Subtracts" in dev.run("runs", "show", "last").out
+
+
+def test_grace_cuts_off_a_straggler_once_a_majority_has_answered(dev):
+    dev.advisor("a")
+    dev.advisor("b")
+    dev.advisor("slow", {"sleep": 300})
+    record = dev.review("--grace", "0.2")
+    assert statuses(record) == {"a": "ok", "b": "ok", "slow": "cancelled"}
+    assert (record["state"], record["warnings"]) == ("complete", ["Cut off after 0.2 s of grace: slow."])
+
+
+def test_grace_waits_for_the_quorum(dev):
+    dev.advisor("a")
+    dev.advisor("b")
+    dev.advisor("slow", {"sleep": 2, "text": CLEAN})
+    dev.configure(grace=0, quorum=3)
+    assert dev.review()["outcome"] == "clean"

@@ -44,7 +44,9 @@ def verified(
     said = {answer.advisor: read(answer.text, answer.advisor) for answer in answers}
     ledger = {issue.id: issue for issue in issues}
     for advisor, batch in asked.items():
-        silent = Verification(advisor=advisor, verdict=Verdict.UNSURE, evidence="It gave no verdict.")
+        silent = Verification(
+            advisor=advisor, verdict=Verdict.UNSURE, evidence="It gave no verdict."
+        )
         for issue in batch:
             check = said.get(advisor, {}).get(issue.id, silent)
             update = {"verification": check, "verdict": check.verdict}

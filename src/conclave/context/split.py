@@ -40,7 +40,9 @@ def related(files: Sequence[FileChange]) -> Iterable[Part]:
     """Neighbours stay in a row, and a file is joined by its test or header, wherever they are."""
     groups: dict[str, Part] = {}
     for file in sorted(files, key=lambda each: each.path):
-        groups.setdefault(TEST_AFFIX.sub("", PurePosixPath(file.path).stem.lower()), []).append(file)
+        groups.setdefault(TEST_AFFIX.sub("", PurePosixPath(file.path).stem.lower()), []).append(
+            file
+        )
     return groups.values()
 
 

@@ -9,7 +9,17 @@ from datetime import datetime
 
 from pydantic import BaseModel, ConfigDict
 
-from conclave.model.terms import Kind, Mode, Outcome, Protection, Severity, Side, State, Status, Verdict
+from conclave.model.terms import (
+    Kind,
+    Mode,
+    Outcome,
+    Protection,
+    Severity,
+    Side,
+    State,
+    Status,
+    Verdict,
+)
 
 VERSION = 1
 

@@ -11,12 +11,12 @@ from conclave.advisors.workspace import Workspace
 from conclave.consensus.reading import Unreadable, spoken
 from conclave.context.mask import mask
 from conclave.context.template import Prompt, Slot, join, prompt, quoted
-from conclave.runs.cache import Cache
 from conclave.model.activity import Activity
 from conclave.model.record import Answer, Tokens
 from conclave.model.terms import Status
 from conclave.panel.minutes import Minutes
 from conclave.panel.rounds import SPARE_BYTES, Call, Round
+from conclave.runs.cache import Cache
 
 # The settings of a tool that decide what answers, and how.
 REACH = {"command", "extra_args", "env", "effort", "base_url"}

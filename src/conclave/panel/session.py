@@ -74,7 +74,9 @@ class Session:
             for advisor in asked:
                 tasks.start_soon(attend, advisor)
         if awaited:
-            self.minutes.warn(f"Cut off after {self.grace:g} s of grace: {', '.join(sorted(awaited))}.")
+            self.minutes.warn(
+                f"Cut off after {self.grace:g} s of grace: {', '.join(sorted(awaited))}."
+            )
         self.minutes.checkpoint()
         self.minutes.enter(State.SYNTHESIZING)
         return [answer for answer in self.run.answers_to(round.number, round.step) if answer.ok]
@@ -97,9 +99,9 @@ class Session:
         return False
 
     def relieve(self, advisor: Advisor, answers: Sequence[Answer]) -> Advisor | None:
-        signed_out = all(answer.status is Status.AUTH for answer in answers)
-        if reserve := self.panel.relieve(advisor) if signed_out else None:
-            self.minutes.warn(f"{advisor.name} is signed out, so {reserve.name} took its seat.")
+        unusable = all(answer.status in (Status.AUTH, Status.MISSING) for answer in answers)
+        if reserve := self.panel.relieve(advisor) if unusable else None:
+            self.minutes.warn(f"{advisor.name} cannot be used, so {reserve.name} took its seat.")
             self.run.panel.append(reserve.seat)
         return reserve
 
@@ -123,7 +125,9 @@ class Session:
             self.watcher(activity)
         return activity.answers
 
-    async def answer(self, advisor: Advisor, round: Round, call: Call, activity: Activity) -> Answer | None:
+    async def answer(
+        self, advisor: Advisor, round: Round, call: Call, activity: Activity
+    ) -> Answer | None:
         """A resumed run replays its workflow, and calls only where it has no good answer."""
         earlier = self.run.answers_to(round.number, round.step)
         saved = next((a for a in earlier if (a.advisor, a.part) == (advisor.name, call.part)), None)

@@ -135,4 +135,6 @@ def footer(run: Run) -> Block:
         return say(paid, Span("The advisors were scripted: no model was asked.", "warn"))
     if not run.saved:
         return say(paid, Span("Not saved. For all of a run, add --format full.", "dim"))
-    return say(paid, Span("All of it: ", "dim"), Span(f"conclave runs show {run.id} --format full", "code"))
+    return say(
+        paid, Span("All of it: ", "dim"), Span(f"conclave runs show {run.id} --format full", "code")
+    )

@@ -32,7 +32,13 @@ class Progress:
     def blocks(self) -> list[Block]:
         latest = list(self.latest.values())
         rows = [
-            [each.advisor, f"{each.step} {each.round}", state(each), each.tokens, f"{each.seconds:.1f} s"]
+            [
+                each.advisor,
+                f"{each.step} {each.round}",
+                state(each),
+                each.tokens,
+                f"{each.seconds:.1f} s",
+            ]
             for each in latest
         ]
         # The last word waits until it is whole, since half a secret would not be masked.

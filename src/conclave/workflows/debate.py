@@ -35,7 +35,12 @@ async def rule(session: Session, files: Sequence[FileChange]) -> None:
     run = session.run
     if doubtful := [issue for issue in run.issues if not has_majority(issue, run)]:
         docket = Docket(doubtful, session.veil, files)
-        rulings = await session.chaired(docket.round("ruling", ledger.RULINGS, session.last_round("debate"))) or {}
+        rulings = (
+            await session.chaired(
+                docket.round("ruling", ledger.RULINGS, session.last_round("debate"))
+            )
+            or {}
+        )
         run.issues = [
             issue.model_copy(update={"ruling": rulings.get(issue.id)})
             if issue in doubtful

@@ -53,7 +53,7 @@ class Docket:
         lines = [
             self.veil.scrub(f"Issue {issue.id} ({issue.severity}){where}: {issue.title}"),
             f"Backed by {len(issue.backers)}, challenged by {len(issue.dissent)}.",
-            issue.verification and f"A check found it {issue.verification.verdict}.",
+            issue.verdict and f"Verdict: {issue.verdict}.",
             lead.quote and f"Quote: {lead.quote}",
             clipped(self.veil.scrub(lead.body), ENTRY_BYTES // 3),
             self.veil.shown(arguments, ENTRY_BYTES // 2, reader.name, number, issue.id),

@@ -74,7 +74,16 @@ class Meeting:
         readers = any(advisor and advisor.reads_files for advisor in everyone)
         copy = lay_out(self.workflow.snapshot, workspace.code) if readers else None
         paths = {Slot.CWD: workspace.code, Slot.HISTORY_FILE: workspace.code / HISTORY_FILE}
-        session = Session(self.panel, self.minutes, workspace, paths, self.timeout, watcher, self.cache, self.grace)
+        session = Session(
+            self.panel,
+            self.minutes,
+            workspace,
+            paths,
+            self.timeout,
+            watcher,
+            self.cache,
+            self.grace,
+        )
         outcome = await self.workflow.conduct(session)
         if copy and (changed := copy.changed()):
             names = ", ".join(changed[:5])

@@ -6,22 +6,22 @@ from functools import cached_property
 from typing import Any
 
 from conclave.advisors.advisor import Advisor
-from conclave.context.copy import read_files
-from conclave.context.split import split, weight
-from conclave.context.surroundings import surroundings
-from conclave.runs.cache import digest
 from conclave.config.load import read_template
 from conclave.consensus.findings import REVIEW, findings_in
 from conclave.consensus.tally import tally
 from conclave.context.change import FileChange
+from conclave.context.copy import read_files
 from conclave.context.mask import mask
+from conclave.context.split import split, weight
+from conclave.context.surroundings import surroundings
 from conclave.context.targets import Target, gather
 from conclave.context.template import Prompt, built_in, fill, join, mentions, prompt, section
-from conclave.model.record import Answer, Run
+from conclave.model.record import Run
 from conclave.model.terms import Kind, Mode, Outcome
 from conclave.panel.rounds import Call, Round
 from conclave.panel.seating import Office, Panel
 from conclave.panel.session import Session
+from conclave.runs.cache import digest
 from conclave.workflows.project import Project
 from conclave.workflows.workflow import Masked, Workflow
 

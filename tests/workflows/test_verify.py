@@ -1,0 +1,47 @@
+import json
+
+from support.user import CLEAN, FAIL, findings
+
+RACE = {"title": "The token refresh races with readers", "severity": "high"}
+LEAK = {"title": "A file handle leaks on errors"}
+INDEX = {"title": "Index out of range for an empty list", "severity": "low"}
+
+
+def verdicts(*given):
+    keys = ("issue", "verdict", "evidence", "same_as")
+    return json.dumps({"verdicts": [dict(zip(keys, each, strict=False)) for each in given]})
+
+
+def judged(record):
+    return [(issue["title"], issue["verdict"]) for issue in record["issues"]]
+
+
+def test_another_family_checks_all_issues_in_one_call_and_the_cache_holds_it(dev):
+    dev.advisor("a", findings(RACE, LEAK, INDEX), family="x")
+    dev.advisor("kin", CLEAN, family="x")
+    dev.advisor("z", CLEAN, verdicts((1, "refuted", "Locked."), (2, "Confirmed", "Traced."), (3, "confirmed")))
+    record = dev.review("--verify")
+    assert judged(record) == [
+        (LEAK["title"], "confirmed"),
+        (INDEX["title"], "unsure"),
+        (RACE["title"], "refuted"),
+    ]
+    assert record["issues"][2]["verification"]["evidence"] == "Locked."
+    assert judged(dev.review("--verify")) == judged(record)
+    assert [len(dev.calls(name)) for name in ("a", "kin", "z")] == [1, 1, 2]
+
+
+def test_a_lone_advisor_checks_afresh_and_its_failure_confirms_nothing(dev):
+    state = f"print(json.loads(next(Path({str(dev.data_dir)!r}).glob('*/run.json')).read_text())['state'])"
+    dev.advisor("a", findings(RACE), FAIL | {"python": state})
+    record = dev.review("--verify")
+    assert (record["outcome"], judged(record)) == ("findings", [(RACE["title"], "unsure")])
+    assert record["answers"][1]["text"] == "investigating\n"
+
+
+def test_a_verifier_can_say_that_two_issues_are_one(dev):
+    dev.advisor("a", findings(RACE), family="x")
+    dev.advisor("b", findings(LEAK), family="x")
+    dev.advisor("c", CLEAN, verdicts((1, "confirmed", "Traced."), (2, "confirmed", "Traced.", "1")))
+    [issue] = dev.review("--verify")["issues"]
+    assert (issue["supporters"], len(issue["members"])) == (["a", "b"], 2)
