@@ -165,7 +165,10 @@ def test_grace_cuts_off_a_straggler_once_a_majority_has_answered(dev):
     dev.advisor("slow", {"sleep": 300})
     record = dev.review("--grace", "0.2")
     assert statuses(record) == {"a": "ok", "b": "ok", "slow": "cancelled"}
-    assert (record["state"], record["warnings"]) == ("complete", ["Cut off after 0.2 s of grace: slow."])
+    assert (record["state"], record["warnings"]) == (
+        "complete",
+        ["Cut off after 0.2 s of grace: slow."],
+    )
 
 
 def test_grace_waits_for_the_quorum(dev):

@@ -36,7 +36,9 @@ def test_a_whole_file_is_split_with_its_name_and_line_numbers():
     text = "".join(f"line {n}\n" for n in range(1, 301))
     pieces = [piece for [piece] in split([FileChange(path="a.py", text=text, whole=True)], 600)]
     assert "".join(piece.text for piece in pieces) == text
-    assert all(f"a.py, from line {p.first_line} ===\nline {p.first_line}\n" in p.shown for p in pieces)
+    assert all(
+        f"a.py, from line {p.first_line} ===\nline {p.first_line}\n" in p.shown for p in pieces
+    )
 
 
 def test_a_file_stays_with_its_test():

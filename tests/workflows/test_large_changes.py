@@ -8,7 +8,11 @@ def stage_files(user, count):
 def test_each_advisor_gets_parts_of_its_own_size_and_findings_merge_across_them(user):
     stage_files(user, 4)
     bug = findings({"title": "The value is assigned repeatedly", "file": "m3.py"})
-    user.advisor("small", {"python": f"print({bug!r} if 'value_3' in prompt else '[]')"}, max_prompt_bytes=8000)
+    user.advisor(
+        "small",
+        {"python": f"print({bug!r} if 'value_3' in prompt else '[]')"},
+        max_prompt_bytes=8000,
+    )
     user.advisor("large", bug)
     record = user.review()
     assert len(user.calls("large")) == 1 < len(user.calls("small"))
@@ -20,7 +24,9 @@ def test_each_advisor_gets_parts_of_its_own_size_and_findings_merge_across_them(
 def test_a_failed_part_leaves_its_files_uncovered_and_a_rerun_asks_only_for_it(user):
     stage_files(user, 3)
     broken = f"'value_1' in prompt and not Path({str(user.folder / 'mended')!r}).exists()"
-    user.advisor("a", {"python": f"sys.exit(1) if {broken} else 0", "text": CLEAN}, max_prompt_bytes=8000)
+    user.advisor(
+        "a", {"python": f"sys.exit(1) if {broken} else 0", "text": CLEAN}, max_prompt_bytes=8000
+    )
     record = user.review()
     assert (record["outcome"], record["uncovered"]) == ("incomplete", ["m1.py"])
     assert "m1.py" in user.run("runs", "show").out

@@ -19,7 +19,11 @@ def judged(record):
 def test_another_family_checks_all_issues_in_one_call_and_the_cache_holds_it(dev):
     dev.advisor("a", findings(RACE, LEAK, INDEX), family="x")
     dev.advisor("kin", CLEAN, family="x")
-    dev.advisor("z", CLEAN, verdicts((1, "refuted", "Locked."), (2, "Confirmed", "Traced."), (3, "confirmed")))
+    dev.advisor(
+        "z",
+        CLEAN,
+        verdicts((1, "refuted", "Locked."), (2, "Confirmed", "Traced."), (3, "confirmed")),
+    )
     record = dev.review("--verify")
     assert judged(record) == [
         (LEAK["title"], "confirmed"),
