@@ -36,7 +36,8 @@ def test_another_family_checks_all_issues_in_one_call_and_the_cache_holds_it(dev
 
 
 def test_a_lone_advisor_checks_afresh_and_its_failure_confirms_nothing(dev):
-    state = f"print(json.loads(next(Path({str(dev.data_dir)!r}).glob('*/run.json')).read_text())['state'])"
+    saved = f"next(Path({str(dev.data_dir)!r}).glob('*/run.json'))"
+    state = f"print(json.loads({saved}.read_text())['state'])"
     dev.advisor("a", findings(RACE), FAIL | {"python": state})
     record = dev.review("--verify")
     assert (record["outcome"], judged(record)) == ("findings", [(RACE["title"], "unsure")])

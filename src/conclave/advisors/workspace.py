@@ -1,5 +1,6 @@
 """A run's temporary folder, and the watchdog that leaves nothing of the run behind."""
 
+import fcntl
 import os
 import shutil
 import subprocess
@@ -77,6 +78,26 @@ def open_workspace() -> Iterator[Workspace]:
             folder.mkdir(0o700)
         except OSError as error:
             raise UserError(f"cannot create {folder}: {error.strerror}. Set TMPDIR.") from error
-        workspace = Workspace(folder, watchdog.stdin, set())
-        workspace.code.mkdir()
-        yield workspace
+        with locked(folder):
+            workspace = Workspace(folder, watchdog.stdin, set())
+            workspace.code.mkdir()
+            sweep(folder.parent)
+            yield workspace
+
+
+@contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    descriptor = os.open(folder, os.O_RDONLY | os.O_NOFOLLOW)
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        yield
+    finally:
+        os.close(descriptor)
+
+
+def sweep(parent: Path) -> None:
+    """Remove the folders of runs that were killed together with their watchdog."""
+    for code in parent.glob(f"conclave-{'[0-9a-f]' * 12}/code"):
+        with suppress(OSError), locked(code.parent):
+            if code.parent.stat().st_uid == os.getuid():
+                shutil.rmtree(code.parent)

@@ -1,6 +1,6 @@
 """Running a workflow from the command line: progress, signals, the report and the exit code."""
 
-import signal
+import sys
 from importlib import import_module
 from typing import NoReturn
 
@@ -13,9 +13,9 @@ from conclave.model.terms import Format
 from conclave.report.progress import Progress
 from conclave.workflows.meeting import Meeting, Wishes, convene
 from conclave.workflows.project import Project
+from conclave.workflows.signals import until_signalled
 from conclave.workflows.workflow import Workflow
 
-SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 # Needed only once the answers are in, so they load while the advisors work.
 NEEDED_LATER = ("conclave.cli.output", "conclave.workflows.debate", "conclave.workflows.verify")
 HEAD_START = 0.05
@@ -35,6 +35,8 @@ def run_workflow(workflow: Workflow, project: Project, options: PanelOptions) ->
     if options.dry_run:
         preview(meeting, options.form)
     meeting.check_cost()
+    if options.background:
+        send_off(meeting, options.form)
     attend(meeting, options.form, options.quiet)
 
 
@@ -49,9 +51,22 @@ def preview(meeting: Meeting, form: Format) -> NoReturn:
     raise typer.Exit
 
 
+def send_off(meeting: Meeting, form: Format) -> NoReturn:
+    from conclave.cli.output import print_json
+    from conclave.workflows.jobs import detach
+
+    detach(meeting)
+    if form is Format.JSON:
+        print_json(meeting.run)
+    else:
+        print(meeting.run.id, flush=True)
+        print(f"Started. For the result: conclave runs wait {meeting.run.id}", file=sys.stderr)
+    raise typer.Exit
+
+
 def attend(meeting: Meeting, form: Format, quiet: bool) -> NoReturn:
     progress = Progress(quiet, mask)
-    stopped_by = anyio.run(conduct, meeting, progress)
+    stopped_by = anyio.run(until_signalled, lambda: conduct(meeting, progress))
     from conclave.cli.output import exit_code, print_run
 
     code = 128 + stopped_by if stopped_by else exit_code(meeting.run)
@@ -61,15 +76,7 @@ def attend(meeting: Meeting, form: Format, quiet: bool) -> NoReturn:
     raise typer.Exit(code)
 
 
-async def conduct(meeting: Meeting, progress: Progress) -> int | None:
-    """The signal that stopped the meeting, if one did."""
-    stopped_by: int | None = None
-
-    async def listen() -> None:
-        nonlocal stopped_by
-        stopped_by = await anext(signals)
-        tasks.cancel_scope.cancel()
-
+async def conduct(meeting: Meeting, progress: Progress) -> None:
     async def meanwhile() -> None:
         await anyio.sleep(HEAD_START)
         with progress.shown():
@@ -77,15 +84,7 @@ async def conduct(meeting: Meeting, progress: Progress) -> int | None:
                 import_module(module)
             await anyio.sleep_forever()
 
-    heeded = [number for number in SIGNALS if number != signal.SIGHUP or not under_nohup()]
-    with anyio.open_signal_receiver(*heeded) as signals:
-        async with anyio.create_task_group() as tasks:
-            tasks.start_soon(listen)
-            tasks.start_soon(meanwhile)
-            await meeting.conduct(progress.watch)
-            tasks.cancel_scope.cancel()
-    return stopped_by
-
-
-def under_nohup() -> bool:
-    return signal.getsignal(signal.SIGHUP) is signal.SIG_IGN
+    async with anyio.create_task_group() as tasks:
+        tasks.start_soon(meanwhile)
+        await meeting.conduct(progress.watch)
+        tasks.cancel_scope.cancel()

@@ -31,6 +31,9 @@ ModeOption = Annotated[
     ),
 ]
 Quiet = Annotated[bool, typer.Option("--quiet", "-q", help="Show no progress.")]
+InBackground = Annotated[
+    bool, typer.Option("--background", help="Print the run's id at once, and carry on unattended.")
+]
 Rounds = Annotated[
     int | None, typer.Option(min=1, max=MOST_ROUNDS, help="The most rounds, the first included.")
 ]
@@ -63,6 +66,7 @@ class PanelOptions:
         float | None,
         typer.Option(metavar="SECONDS", help="How long to wait once a majority has answered."),
     ] = None
+    background: InBackground = False
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Show who would get what, and call nobody.")
     ] = False

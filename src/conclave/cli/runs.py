@@ -1,70 +1,119 @@
-"""`conclave runs`: the history."""
+"""`conclave runs`: the history, and the runs that are still going."""
 
+import re
 import sys
+from datetime import UTC, datetime, timedelta
 from itertools import islice
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from conclave.cli.options import FormatOption, ModeOption, Quiet
-from conclave.model.terms import Format
+from conclave.cli.options import FormatOption, InBackground, ModeOption, Quiet
+from conclave.model.errors import UserError, suggestion
+from conclave.model.terms import Format, Kind, Outcome, State
 
-app = typer.Typer(
-    name="runs",
-    help="See saved runs.",
-    epilog="Example: conclave runs show last",
-    no_args_is_help=True,
-    rich_markup_mode=None,
-)
+app = typer.Typer(name="runs", no_args_is_help=True, rich_markup_mode=None)
 
 RunName = Annotated[str, typer.Argument(metavar="RUN", help="An id, a unique prefix, or `last`.")]
+Everywhere = Annotated[bool, typer.Option("--all", help="Those of every repository.")]
+STATUSES = ["running", *State, *Outcome]
+UNITS = {"s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 7 * 86_400}
+
+
+@app.callback()
+def runs() -> None:
+    """See saved runs, and look after those in the background.
+
+    Example: conclave runs show last
+    """
 
 
 @app.command("list")
 def list_runs(
-    everywhere: Annotated[bool, typer.Option("--all", help="Those of every repository.")] = False,
+    status: Annotated[str | None, typer.Option(help="A state, an outcome, or `running`.")] = None,
+    kind: Annotated[Kind | None, typer.Option(case_sensitive=False, help="A command.")] = None,
+    everywhere: Everywhere = False,
     limit: Annotated[int, typer.Option(min=1, help="The most to show.")] = 50,
     form: FormatOption = Format.SUMMARY,
 ) -> None:
     """List this repository's runs, newest first.
 
-    Example: conclave runs list --all --format json
+    Example: conclave runs list --status running --all
     """
     from conclave.cli.output import print_document, print_json
     from conclave.report import listings
+    from conclave.runs.history import Filter, select
     from conclave.workflows.project import Project
 
+    if status and status not in STATUSES:
+        raise UserError(f"unknown status {status!r}. {suggestion(status, STATUSES)}")
     project = Project.at(Path.cwd())
-    store, here = project.store, None if everywhere else project.repository
-    runs = list(islice((r for r in store.runs() if here in (None, r.context.repository)), limit))
-    for warning in store.warnings:
-        print(f"conclave: warning: {warning}", file=sys.stderr)
+    store, wanted = project.store, Filter(None if everywhere else project.repository, kind, status)
+    found = list(islice(select(store, wanted), limit + 1))
+    more = [f"these are the newest {limit}. For more, raise --limit."] * (len(found) > limit)
+    for warning in (*store.warnings, *more):
+        print(f"conclave: {warning}", file=sys.stderr)
     if form is Format.JSON:
         brief = {"id", "kind", "timestamp", "state", "outcome", "context", "parent"}
-        print_json([run.model_dump(include=brief) for run in runs])
+        print_json([run.model_dump(include=brief) for run in found[:limit]])
     else:
-        print_document(listings.history(runs))
+        print_document(listings.history(found[:limit]))
 
 
 @app.command()
 def show(
     name: RunName = "last", form: FormatOption = Format.SUMMARY, mode: ModeOption = None
 ) -> None:
-    """Show a run, or as much of it as there is so far.
+    """Show a run, or as much of it as there is so far. Never waits.
 
     Example: conclave runs show last --format full
     """
     from conclave.cli.output import print_run
+    from conclave.consensus.tally import retally
     from conclave.workflows.project import Project
 
     project = Project.at(Path.cwd())
     run = project.find_run(name)
     if mode:
-        from conclave.consensus.tally import retally
-
         retally(run, mode, project.settings.threshold)
     print_run(run, form)
+
+
+@app.command()
+def wait(
+    name: RunName = "last",
+    timeout: Annotated[
+        float | None, typer.Option(min=0, metavar="SECONDS", help="Then exit 3; the run goes on.")
+    ] = None,
+    form: FormatOption = Format.SUMMARY,
+) -> None:
+    """Wait for a run to end, then print and exit as it would have in the foreground.
+
+    Example: conclave runs wait last --timeout 300
+    """
+    from conclave.cli.output import exit_code, print_run
+    from conclave.workflows import jobs
+    from conclave.workflows.project import Project
+
+    run = jobs.wait(Project.at(Path.cwd()).find_folder(name), timeout)
+    print_run(run, form, exit_code(run))
+    raise typer.Exit(exit_code(run))
+
+
+@app.command()
+def cancel(name: RunName = "last") -> None:
+    """Stop a run and all its processes. The answers that have arrived are kept.
+
+    Example: conclave runs cancel last
+    """
+    from conclave.workflows import jobs
+    from conclave.workflows.project import Project
+
+    run = jobs.cancel(Project.at(Path.cwd()).find_folder(name))
+    if not run.state.ended:
+        raise UserError(f"run {run.id} was told to stop, and has not yet. Is it suspended?")
+    print(f"{run.id}: {run.state}. Answers kept: {sum(answer.ok for answer in run.answers)}.")
 
 
 @app.command()
@@ -75,13 +124,53 @@ def resume(
     ] = None,
     form: FormatOption = Format.SUMMARY,
     quiet: Quiet = False,
+    background: InBackground = False,
 ) -> None:
     """Finish a run from its saved input, calling only the advisors that are missing.
 
     Example: conclave runs resume last --choose B
     """
-    from conclave.cli.convening import attend
+    from conclave.cli.convening import attend, send_off
     from conclave.workflows.project import Project
     from conclave.workflows.resume import reconvene
 
-    attend(reconvene(name, Project.at(Path.cwd()), choose), form, quiet)
+    meeting = reconvene(name, Project.at(Path.cwd()), choose)
+    if background:
+        send_off(meeting, form)
+    attend(meeting, form, quiet)
+
+
+@app.command()
+def delete(
+    name: Annotated[str | None, typer.Argument(metavar="[RUN]", help="The run to delete.")] = None,
+    older_than: Annotated[
+        str | None, typer.Option(metavar="AGE", help="This repository's, such as 12h or 30d.")
+    ] = None,
+    everywhere: Everywhere = False,
+) -> None:
+    """Delete one run, or all that are older than some age.
+
+    Example: conclave runs delete --older-than 30d --all
+    """
+    from conclave.report.document import count
+    from conclave.runs import history
+    from conclave.workflows.project import Project
+
+    if bool(name) == bool(older_than):
+        raise UserError("name one run, or give --older-than.")
+    project = Project.at(Path.cwd())
+    if name:
+        run_ids = [project.find_folder(name).path.name]
+    elif project.repository or everywhere:
+        here = None if everywhere else project.repository
+        run_ids = history.older_than(project.store, ago(older_than or ""), here)
+    else:
+        raise UserError("this is not a git repository. For the runs of every one, add --all.")
+    history.delete(project.store, run_ids)
+    print(f"Deleted {count(len(run_ids), 'run')}.")
+
+
+def ago(age: str) -> datetime:
+    if not (match := re.fullmatch(r"(\d{1,4}) ?([smhdw]?)", age.strip().lower())):
+        raise UserError(f"--older-than takes an age such as 90m, 12h, 30d or 4w, not {age!r}.")
+    return datetime.now(UTC) - timedelta(seconds=int(match[1]) * UNITS[match[2] or "d"])

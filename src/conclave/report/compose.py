@@ -37,7 +37,9 @@ def document(run: Run, form: Format) -> list[Block]:
 
 
 def unfinished(run: Run) -> str:
-    return f"{run.state}, with no result" if run.state.ended else f"in progress ({run.state})"
+    if run.state.ended:
+        return f"{run.state}, with no result" + f". Try: conclave runs resume {run.id}" * run.saved
+    return f"in progress ({run.state})"
 
 
 def fitted(blocks: Sequence[Block], limit: int) -> str:

@@ -3,6 +3,7 @@
 An entry only names the run that holds the answer, so deleting that run deletes the answer.
 """
 
+from collections.abc import Container
 from contextlib import suppress
 from dataclasses import dataclass
 from hashlib import sha256
@@ -45,3 +46,10 @@ class Cache:
             self.entry(key).parent.mkdir(0o700, exist_ok=True)
             self.entry(key).touch(0o600)
             self.entry(key).write_text(run_id)
+
+
+def forget(store: Store, run_ids: Container[str]) -> None:
+    for entry in (store.path / FOLDER).glob("?" * 64):
+        with suppress(OSError):
+            if entry.read_text(errors="replace") in run_ids:
+                entry.unlink()

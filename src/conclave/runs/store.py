@@ -7,7 +7,7 @@ import fcntl
 import os
 import re
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -20,7 +20,8 @@ from conclave.model.terms import State
 
 DIGITS = "0123456789abcdefghjkmnpqrstvwxyz"
 ID = re.compile(rf"[{DIGITS}]{{13}}")
-RECORD, INPUT, LOCK = "run.json", "input.json", "lock"
+OWN_FILES = RECORD, INPUT, LOCK, CANCEL = "run.json", "input.json", "lock", "cancel"
+POLL_SECONDS = 0.1
 
 
 def new_id() -> str:
@@ -50,6 +51,7 @@ class RunFolder:
         for _ in range(10):  # a reader holds the lock for an instant, to see whether it is free
             with suppress(BlockingIOError):
                 fcntl.flock(self.lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                (self.path / CANCEL).unlink(missing_ok=True)
                 return True
             time.sleep(0.01)
         self.release()
@@ -106,25 +108,25 @@ class Store:
         except OSError as error:
             raise UserError(f"cannot read {self.path}: {error.strerror}.") from error
 
-    def runs(self) -> Iterator[Run]:
-        for folder in map(self.folder, self.ids()):
+    def runs(self, ids: Iterable[str] | None = None) -> Iterator[Run]:
+        for folder in map(self.folder, self.ids() if ids is None else ids):
             try:
                 if (folder.path / RECORD).exists():
                     yield folder.load()
             except Unopenable as error:
                 self.warnings.append(str(error))
 
-    def find(self, name: str, repository: str | None) -> Run:
+    def find(self, name: str, repository: str | None) -> RunFolder:
         """A run by its id, a unique prefix, or `last`: this repository's newest, if in one."""
         name = name.strip().lower()
         if name == "last":
             here = (run for run in self.runs() if repository in (None, run.context.repository))
             if run := next(here, None):
-                return run
+                return self.folder(run.id)
             raise UserError("no run has been saved here yet. See: conclave runs list --all")
         match [each for each in self.ids() if name and each.startswith(name)]:
             case [only]:
-                return self.folder(only).load()
+                return self.folder(only)
             case []:
                 raise UserError(f"no run is named {name!r}. See: conclave runs list --all")
             case several:

@@ -24,7 +24,7 @@ from conclave.panel.rounds import Call
 from conclave.panel.seating import Panel, appoint, seat
 from conclave.panel.session import Session
 from conclave.runs.cache import Cache, digest
-from conclave.runs.store import new_id
+from conclave.runs.store import CANCEL, POLL_SECONDS, new_id
 from conclave.workflows.project import Project
 from conclave.workflows.workflow import Workflow
 
@@ -56,18 +56,28 @@ class Meeting:
     async def conduct(self, watcher: Watcher) -> None:
         """However this ends, cancellation included, `run` is saved and says how."""
         end = State.FAILED
+        self.minutes.enter(State.GATHERING)
         try:
-            self.minutes.enter(State.GATHERING)
-            with open_workspace() as workspace:
-                self.run.outcome = await self.sit(workspace, watcher)
-            end = State.FAILED if self.run.outcome is Outcome.FAILED else State.COMPLETE
-        except NotPersisted:
-            self.run.outcome = Outcome.FAILED
-        except anyio.get_cancelled_exc_class():
-            end = State.CANCELLED
-            raise
+            async with anyio.create_task_group() as tasks:
+                tasks.start_soon(self.heed_cancel_file, tasks.cancel_scope)
+                try:
+                    with open_workspace() as workspace:
+                        self.run.outcome = await self.sit(workspace, watcher)
+                    end = State.FAILED if self.run.outcome is Outcome.FAILED else State.COMPLETE
+                except NotPersisted:
+                    self.run.outcome = Outcome.FAILED
+                except anyio.get_cancelled_exc_class():
+                    end = State.CANCELLED
+                    raise
+                tasks.cancel_scope.cancel()
         finally:
             self.minutes.close(end)
+
+    async def heed_cancel_file(self, scope: anyio.CancelScope) -> None:
+        while folder := self.minutes.folder:
+            if os.access(folder.path / CANCEL, os.F_OK):
+                scope.cancel()
+            await anyio.sleep(POLL_SECONDS)
 
     async def sit(self, workspace: Workspace, watcher: Watcher) -> Outcome:
         everyone = [*self.panel.advisors, *self.panel.reserves, self.panel.chair]

@@ -10,7 +10,7 @@ from conclave.config.settings import Settings
 from conclave.context import mask
 from conclave.context.git import find_root
 from conclave.model.record import Run
-from conclave.runs.store import Store
+from conclave.runs.store import RunFolder, Store
 
 
 @dataclass(frozen=True)
@@ -38,5 +38,8 @@ class Project:
     def store(self) -> Store:
         return Store(self.settings.persistence.data_dir)
 
-    def find_run(self, name: str) -> Run:
+    def find_folder(self, name: str) -> RunFolder:
         return self.store.find(name, self.repository)
+
+    def find_run(self, name: str) -> Run:
+        return self.find_folder(name).load()

@@ -26,12 +26,17 @@ WORKFLOWS: dict[Kind, type[Workflow]] = {
 
 
 def reconvene(name: str, here: Project, choice: str | None = None) -> Meeting:
-    folder = here.store.folder(here.find_run(name).id)
+    folder = here.find_folder(name)
     try:
         if not folder.reclaim():
             raise UserError(f"that run is still going. Run: conclave runs wait {folder.path.name}")
     except OSError as error:
         raise UserError(f"cannot write to {folder.path}: {error.strerror}.") from error
+    return reopen(folder, here, choice)
+
+
+def reopen(folder: RunFolder, here: Project, choice: str | None = None) -> Meeting:
+    """For a process that holds the run's lock."""
     run = folder.load()
     wishes, workflow = read_input(folder, run.kind)
     # Its own project's settings apply, wherever it is resumed from.
@@ -41,10 +46,13 @@ def reconvene(name: str, here: Project, choice: str | None = None) -> Meeting:
         workflow = workflow.model_copy(update={"snapshot": repinned(workflow.snapshot)})
     if choice:
         workflow = workflow.model_copy(update={"choice": letter(choice, run)})
-    roles = [f"{seat.name}={seat.role}" for seat in run.panel if seat.role]
-    names = [seat.name for seat in run.panel]
-    wishes = wishes.model_copy(update={"panel": names, "roles": roles, "team": None})
-    panel = seated(workflow, wishes, project, chair=run.chair)
+    if run.answers:  # the panel stays the same, whatever has been installed or configured since
+        roles = [f"{seat.name}={seat.role}" for seat in run.panel if seat.role]
+        names = [seat.name for seat in run.panel]
+        wishes = wishes.model_copy(update={"panel": names, "roles": roles, "team": None})
+    panel = seated(workflow, wishes, project, chair=run.chair if run.answers else None)
+    if not run.answers:
+        run.panel = [advisor.seat for advisor in panel.advisors]
     run.outcome = None
     required, began = project.settings.persistence.required, time.monotonic() - run.seconds
     minutes = Minutes(run, folder, required, saved_input(wishes, workflow), began)
