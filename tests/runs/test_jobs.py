@@ -77,7 +77,9 @@ def test_a_council_killed_in_round_two_resumes_with_no_call_repeated(dev):
     record = dev.run("runs", "resume", "last", "--format", "json").json
     assert [each["text"] for each in record["positions"]] == ["Still a queue.", "Cron after all."]
     assert (len(dev.calls("a")), len(dev.calls("b"))) == (2, 3)
-    assert dev.prompts("b")[1].partition("Several")[2] == dev.prompts("b")[2].partition("Several")[2]
+    assert (
+        dev.prompts("b")[1].partition("Several")[2] == dev.prompts("b")[2].partition("Several")[2]
+    )
 
 
 def test_resume_completes_a_partly_failed_council(dev):
@@ -112,7 +114,9 @@ def test_delete_removes_only_our_files_and_the_cached_answers_with_them(dev):
     aged = json.dumps(old | {"timestamp": "2020-01-01T00:00:00Z"})
     dev.write({dev.data_dir / old["id"] / "run.json": aged, dev.data_dir / old["id"] / "mine": "!"})
     assert listed(dev, "--kind", "ask") == [new["id"]]
-    assert dev.run("runs", "delete").code == dev.run("runs", "delete", "--older-than", "x").code == 2
+    assert (
+        dev.run("runs", "delete").code == dev.run("runs", "delete", "--older-than", "x").code == 2
+    )
     assert "Deleted 1 run" in dev.run("runs", "delete", "--older-than", "30d").out
     assert listed(dev) == [new["id"]]
     dev.run("runs", "delete", new["id"])
@@ -120,7 +124,9 @@ def test_delete_removes_only_our_files_and_the_cached_answers_with_them(dev):
 
 
 def test_a_later_run_clears_the_folder_of_one_killed_with_its_watchdog(dev):
-    dev.write({dev.tmp / "conclave-0123456789ab/code/app.py": "", dev.tmp / "conclave-notes/code": ""})
+    dev.write(
+        {dev.tmp / "conclave-0123456789ab/code/app.py": "", dev.tmp / "conclave-notes/code": ""}
+    )
     dev.advisor("a")
     dev.review()
     assert [path.name for path in dev.tmp.iterdir()] == ["conclave-notes"]

@@ -64,7 +64,9 @@ def delete(store: Store, run_ids: list[str]) -> None:
     """Removes the files that conclave writes, by name, and a folder only if that empties it."""
     for folder in map(store.folder, run_ids):
         if folder.alive:
-            raise UserError(f"that run is still going. Run: conclave runs cancel {folder.path.name}")
+            raise UserError(
+                f"that run is still going. Run: conclave runs cancel {folder.path.name}"
+            )
         try:
             for name in OWN_FILES:
                 (folder.path / name).unlink(missing_ok=True)

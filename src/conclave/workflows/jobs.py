@@ -14,11 +14,11 @@ from conclave.model.errors import UserError, first_of
 from conclave.model.record import Run
 from conclave.model.terms import State
 from conclave.panel.minutes import Minutes
-from conclave.workflows.resume import reopen
-from conclave.workflows.signals import until_signalled
 from conclave.runs.store import CANCEL, POLL_SECONDS, RunFolder
 from conclave.workflows.meeting import Meeting
 from conclave.workflows.project import Project
+from conclave.workflows.resume import reopen
+from conclave.workflows.signals import until_signalled
 
 SECONDS_TO_CANCEL = 15
 
