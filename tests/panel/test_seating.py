@@ -78,7 +78,7 @@ case "$*" in *"--model opus"*) printf %s '{gone}'; exit 1 ;; *) printf %s '{fine
     dev.install("claude", script)
     record = dev.review()
     assert statuses(record) == {"opus": "ok", "sonnet": "ok"}
-    assert "default was used" in record["warnings"][0]
+    assert "opus is not available" in record["warnings"][0]
     dev.configure({"mine": {"provider": "claude", "model": "opus"}})
     [answer] = dev.review()["answers"]
     assert answer["status"] == "model"

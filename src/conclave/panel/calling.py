@@ -97,11 +97,12 @@ class Caller:
         """The reply, and after it its repair if that succeeds, so that each can be saved."""
         first = await self.ask(task)
         if first.status is Status.MODEL and self.advisor.chosen_model:
-            note = f"{self.advisor.name}: that model is not available, so its default was used."
+            note = f"{self.advisor.name}: {self.advisor.model} is not available; it fell back."
             self.advisor = replace(self.advisor, model=None, chosen_model=False)
-            first = replace(await self.ask(task), notes=(note,))
+            self.minutes.warn(note)
+            first = await self.ask(task)
         elif first.status is Status.MODEL and self.advisor.tool.model:
-            fix = f"Run: conclave config unset {self.advisor.name}.model"
+            fix = f"To drop your choice of model: conclave config unset {self.advisor.name}.model"
             first = replace(first, error=f"{first.error} {fix}")
         yield first
         if first.status is Status.UNPARSED and len(first.text) < FLOOD_CHARS:
