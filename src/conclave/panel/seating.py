@@ -110,6 +110,7 @@ class Discovered(Panel):
         for reserve in self.reserves:
             if reserve.family not in families and not (cli_left and reserve in self.last_resort):
                 self.reserves.remove(reserve)
+                reserve = replace(reserve, role=advisor.role)
                 self.advisors[self.advisors.index(advisor)] = reserve
                 return reserve
         return None
@@ -138,7 +139,7 @@ def discovered(config: Config, kind: Kind) -> Panel:
     in_line = {each.provider for each in (*panel.advisors, *panel.reserves)}
     all_in_line = all(each.provider in in_line for each in installed)
     last_resort = narrow(Panel(stray), config, kind).advisors if all_in_line else []
-    return Discovered(panel.advisors, [*panel.reserves, *last_resort], last_resort)
+    return Discovered(panel.advisors, [*panel.reserves, *last_resort], last_resort=last_resort)
 
 
 def set_in(advisor: Advisor, config: Config) -> list[str]:

@@ -57,7 +57,7 @@ def invoke(job: Job) -> Invocation:
 CLI = replace(
     claude.CLI,
     invoke=invoke,
-    login="conclave keys set openrouter",
+    login="conclave keys set openrouter  # or set OPENROUTER_API_KEY",
     sign_in=None,
     keys="OPENROUTER_API_KEY|ANTHROPIC_.*",
     settings_files=lambda env: (),
