@@ -38,16 +38,22 @@ class Panel:
     advisors: list[Advisor]
     reserves: list[Advisor] = field(default_factory=list)
     chair: Advisor | None = None
+    last_resort: Sequence[Advisor] = ()  # reserves that wait until every CLI is signed out
+    signed_out: set[str] = field(default_factory=set)
 
     def relieve(self, advisor: Advisor) -> Advisor | None:
         """Give the seat of a discovered advisor that is signed out to the next in line."""
-        families = {each.family for each in self.advisors if each is not advisor}
-        reserve = next((each for each in self.reserves if each.family not in families), None)
-        if reserve:
-            self.reserves.remove(reserve)
-            reserve = replace(reserve, role=advisor.role)
-            self.advisors[self.advisors.index(advisor)] = reserve
-        return reserve
+        self.signed_out.add(advisor.name)
+        able = [each for each in self.advisors if each.name not in self.signed_out]
+        cli_left = any(each.provider in registry.CLIS for each in (*able, *self.reserves))
+        families = {each.family for each in able}
+        for reserve in self.reserves:
+            if reserve.family not in families and not (cli_left and reserve in self.last_resort):
+                self.reserves.remove(reserve)
+                seated = replace(reserve, role=advisor.role)
+                self.advisors[self.advisors.index(advisor)] = seated
+                return seated
+        return None
 
 
 def seat(config: Config, kind: Kind, names: Sequence[str] | None = None) -> Panel:
@@ -93,27 +99,6 @@ def usual(config: Config, kind: Kind) -> Panel:
     panel.advisors = [each for each in panel.advisors if not discover.is_switched_off(each)]
     panel.reserves = [each for each in panel.reserves if each.name not in seated]
     return panel
-
-
-@dataclass
-class Discovered(Panel):
-    """Some reserves are a last resort: they wait until every CLI has turned out signed out."""
-
-    last_resort: Sequence[Advisor] = ()
-    signed_out: set[str] = field(default_factory=set)
-
-    def relieve(self, advisor: Advisor) -> Advisor | None:
-        self.signed_out.add(advisor.name)
-        able = [each for each in self.advisors if each.name not in self.signed_out]
-        cli_left = any(each.provider in registry.CLIS for each in (*able, *self.reserves))
-        families = {each.family for each in able}
-        for reserve in self.reserves:
-            if reserve.family not in families and not (cli_left and reserve in self.last_resort):
-                self.reserves.remove(reserve)
-                reserve = replace(reserve, role=advisor.role)
-                self.advisors[self.advisors.index(advisor)] = reserve
-                return reserve
-        return None
 
 
 def discovered(config: Config, kind: Kind) -> Panel:
