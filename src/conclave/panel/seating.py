@@ -124,7 +124,7 @@ def discovered(config: Config, kind: Kind) -> Panel:
     in_line = {each.provider for each in (*panel.advisors, *panel.reserves)}
     all_in_line = all(each.provider in in_line for each in installed)
     last_resort = narrow(Panel(stray), config, kind).advisors if all_in_line else []
-    return Discovered(panel.advisors, [*panel.reserves, *last_resort], last_resort=last_resort)
+    return Panel(panel.advisors, [*panel.reserves, *last_resort], last_resort=last_resort)
 
 
 def set_in(advisor: Advisor, config: Config) -> list[str]:
