@@ -76,6 +76,12 @@ def decide(
     lead: Annotated[
         str | None, typer.Option(metavar="ADVISOR", help="Who proposes, and writes the plan.")
     ] = None,
+    implement: Annotated[
+        bool, typer.Option("--implement", help="Have the plan carried out in a new git worktree.")
+    ] = False,
+    check: Annotated[
+        str | None, typer.Option(metavar="CMD", help="A shell command that the work must pass.")
+    ] = None,
     typed: Typed = False,
 ) -> None:
     """Have a lead propose three approaches, the panel vote until it agrees, and the lead plan.
@@ -84,10 +90,14 @@ def decide(
     """
     from conclave.cli.convening import run_workflow
     from conclave.workflows.decide import Decide
+    from conclave.workflows.implement import Handover
     from conclave.workflows.project import Project
     from conclave.workflows.question import about
 
+    if check is not None and not implement:
+        raise UserError("--check tests the implementer's work. Add --implement.")
     project = Project.at(Path.cwd())
     fields = about(question_from(problem, typed), project)
+    fields["handover"] = Handover(check=check and as_text(check)) if implement else None
     workflow = Decide(**fields, background=as_text(context), rounds=rounds or 1, lead=lead)
     run_workflow(workflow, project, options)

@@ -16,6 +16,8 @@ ROOM, ROOM_ON_FAILURE = 24_900, 8_900
 
 
 def exit_code(run: Run) -> int:
+    if run.implementation and run.implementation.problem:
+        return NOT_REVIEWED
     return NOT_REVIEWED if run.outcome in (None, Outcome.FAILED) else 0
 
 

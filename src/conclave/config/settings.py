@@ -53,8 +53,9 @@ class Settings(Section):
     threshold: Taste[float] = Field(default=0.66, gt=0, le=1)
     rounds: int = Field(default=1, ge=1, le=MOST_ROUNDS)
     moderator: str | None = None
+    implementer: str | None = None
     team: Taste[str | None] = None
-    teams: Taste[dict[str, list[str]]] = {}
-    roles: Taste[dict[str, str]] = {}  # name: what the advisor is told
+    teams: Taste[dict[str, Annotated[list[str], Field(min_length=1)]]] = {}
+    roles: Taste[dict[str, Annotated[str, Field(min_length=1)]]] = {}  # what the advisor is told
     persistence: Persistence = Field(default_factory=Persistence)
     prompts: Prompts = Field(default_factory=Prompts)

@@ -32,7 +32,7 @@ def without_secrets(values: Values, mask: Callable[[str], str]) -> Values:
             return int(value)
         if value is None or isinstance(value, int | float):
             return value
-        if name in ("command", "extraArgs", "base_url"):
+        if name in ("command", "extraArgs", "base_url", "implementer"):
             value = SECRET_PLACES.sub(rf"\1\2{HIDDEN}", value)
         return mask(str(value))
 

@@ -20,6 +20,7 @@ class Preview(Value):
     panel: list[Seat]
     chair: Seat | None
     calls: list[PlannedCall]  # of the first round
+    afterwards: dict[str, str] = {}  # the commands that follow the rounds, by who runs them
     most_calls: int  # in all rounds, without repair requests
     omitted: list[Omitted]
     secrets: list[Secret]

@@ -266,6 +266,21 @@ class Decision(BaseModel):
     plan: str | None = None
 
 
+class Implementation(BaseModel):
+    """What came of --implement. Each attempt and each check is among the run's answers."""
+
+    model_config = ConfigDict(defer_build=True)
+
+    implementer: str
+    check: str | None = None
+    branch: str | None = None
+    folder: str | None = None
+    attempts: int = 0
+    passed: bool | None = None  # the latest check, if one was run
+    problem: str | None = "it has not finished"  # None only for a success
+    settled: bool = False  # a resume leaves it as it is
+
+
 class Run(BaseModel):
     model_config = ConfigDict(defer_build=True)
 
@@ -294,6 +309,7 @@ class Run(BaseModel):
     issues: list[Issue] = []
     synthesis: str | None = None
     decision: Decision | None = None
+    implementation: Implementation | None = None
     omitted: list[Omitted] = []
     uncovered: list[str] = []  # files that fewer than `quorum` advisors reviewed
     secrets: list[Secret] = []

@@ -1,9 +1,13 @@
 """The report of a decision."""
 
-from conclave.model.record import Ballot, Decision, Proposal, Run, Vote
+import shlex
+
+from conclave.model.record import Ballot, Decision, Implementation, Proposal, Run, Vote
 from conclave.model.terms import Outcome
-from conclave.report.document import Block, Heading, Item, Prose, Span, count, listed, say
+from conclave.report.document import Block, Code, Heading, Item, Prose, Span, count, listed, say
 from conclave.report.parts import turnout
+
+OUTPUT_CHARS = 1500  # from the end of a check, where a test runner sums up
 
 
 def headline(run: Run) -> str:
@@ -16,7 +20,10 @@ def headline(run: Run) -> str:
         return f"Escalated: no agreement after {rounds}"
     title = next(each.title for each in decision.proposals if each.letter == decision.chosen)
     how = "your choice" if decision.chosen_by_user else f"unanimous after {rounds}"
-    return f"Decided on {decision.chosen}, {title} ({how})"
+    decided = f"Decided on {decision.chosen}, {title} ({how})"
+    if not run.implementation:
+        return decided
+    return f"{'Not implemented' if run.implementation.problem else 'Implemented'}. {decided}"
 
 
 def body(run: Run, brief: bool) -> list[Block]:
@@ -24,10 +31,42 @@ def body(run: Run, brief: bool) -> list[Block]:
         return []
     diagnosis: list[Block] = [Heading("Diagnosis"), Prose(decision.diagnosis)]
     return [
+        *(implementation(run, run.implementation) if run.implementation else []),
         *(diagnosis if decision.diagnosis else []),
         *listed("Proposals", [proposal(each) for each in decision.proposals]),
         *(block for ballot in decision.ballots for block in votes(ballot)),
         *next_step(run, decision),
+    ]
+
+
+def implementation(run: Run, work: Implementation) -> list[Block]:
+    check = {None: "not run", True: "passed", False: "failed"}[work.passed]
+    facts = [
+        Item([Span(f"Not done: {work.problem}", "bad") if work.problem else Span("Done", "good")]),
+        Item([f"Implementer: {work.implementer}, {count(work.attempts, 'attempt')}"]),
+        Item([f"Check {check}: ", Span(work.check, "code")] if work.check else ["Not checked"]),
+    ]
+    if not work.settled and run.state.ended and run.saved:
+        facts.append(Item(["To go on: ", Span(f"conclave runs resume {run.id}", "code")]))
+    last = {each.step: each.text.strip() for each in run.answers}
+    output = last["check"][-OUTPUT_CHARS:] if work.passed is False else ""
+    return [
+        *listed("Implementation", [*facts, *worktree(run, work)]),
+        *labelled(("The implementer: ", last.get("implement", ""))),
+        *([Code(output)] if output else []),
+    ]
+
+
+def worktree(run: Run, work: Implementation) -> list[Item]:
+    if not work.folder:
+        return []
+    folder, base = shlex.quote(work.folder), (run.context.commit or "")[:12]
+    remove = f"git worktree remove --force {folder} && git branch -D {work.branch}"
+    return [
+        Item(["Branch ", Span(str(work.branch), "code"), " in ", Span(work.folder, "code")]),
+        Item([f"It starts from {base}. Your uncommitted changes are not in it."]),
+        Item(["To inspect it:"], [Code(f"git -C {folder} diff {base}")]),
+        Item(["To remove it, with the work in it:"], [Code(remove)]),
     ]
 
 

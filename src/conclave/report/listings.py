@@ -15,6 +15,7 @@ def preview(plan: Preview) -> list[Block]:
         say(f"About: {parts.scope(plan.context)}"),
         say(f"Panel: {', '.join(map(parts.seated, plan.panel))}.{chair}"),
         *listed("First round", [planned(call) for call in plan.calls]),
+        *listed("Afterwards", [Item([who], [Code(line)]) for who, line in plan.afterwards.items()]),
         *parts.cautions(plan.secrets, plan.warnings),
         *parts.left_out(plan.omitted),
         say(Span("Nothing was sent. An unreadable answer would cost one more call.", "dim")),

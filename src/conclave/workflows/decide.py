@@ -3,16 +3,19 @@
 from collections.abc import Sequence
 from typing import Any
 
-from conclave.advisors.advisor import Advisor
+from conclave.advisors.advisor import Advisor, Request
 from conclave.consensus import ballots
 from conclave.consensus.anonymity import Veil, clipped
 from conclave.consensus.reading import PROSE, Form
+from conclave.context.mask import mask
 from conclave.context.template import Prompt, join, prompt, section
 from conclave.model.record import Ballot, Decision, Objection, Proposal, Vote
 from conclave.model.terms import Kind, Outcome, Status
 from conclave.panel.rounds import Call, Round
 from conclave.panel.seating import Office, Panel
 from conclave.panel.session import Session
+from conclave.workflows.implement import Handover
+from conclave.workflows.project import Project
 from conclave.workflows.question import Question
 from conclave.workflows.workflow import Masked
 
@@ -26,6 +29,7 @@ class Decide(Question):
     rounds: int = 5
     lead: str | None = None
     choice: str | None = None  # the user's, after the panel could not agree
+    handover: Handover | None = None
 
     async def conduct(self, session: Session) -> Outcome:
         decision = session.run.decision if self.choice else await self.propose(session)
@@ -38,6 +42,13 @@ class Decide(Question):
         task = prompt("plan", question=self.question, chosen=decision.chosen)
         plan = self.round("plan", PROSE, task, decision, session.veil, len(decision.ballots))
         decision.plan = await session.chaired(plan, streamed=True)
+        if self.handover:
+            task = join(
+                prompt("implement", question=self.question, plan=decision.plan),
+                section("sections/context", self.background),
+                section("sections/check", self.handover.check),
+            )
+            await self.handover.carry_out(session, task if decision.plan else None)
         return Outcome.DECIDED
 
     async def propose(self, session: Session) -> Decision | None:
@@ -102,7 +113,15 @@ class Decide(Question):
 
     def most_calls(self, panel: Panel) -> int:
         voters = len(panel.advisors)
-        return 2 + (not self.lead) + self.rounds * voters + (self.rounds - 1) * (voters - 1)
+        votes = self.rounds * voters + (self.rounds - 1) * (voters - 1)
+        return 2 + (not self.lead) + votes + (self.handover.most_calls if self.handover else 0)
+
+    def afterwards(self, project: Project) -> dict[str, str]:
+        if not self.handover:
+            return {}
+        command = self.handover.hire(project, self.context).describe(Request("TASK"))
+        check = {"check": self.handover.check} if self.handover.check else {}
+        return {"implementer": mask(command), **check}
 
     def openers(self, panel: Panel) -> Sequence[Advisor]:
         return [panel.chair] if panel.chair else []

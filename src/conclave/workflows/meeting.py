@@ -150,6 +150,7 @@ class Meeting:
             ],
             panel=self.run.panel,
             chair=self.run.chair,
+            afterwards=self.workflow.afterwards(self.project),
             most_calls=self.workflow.most_calls(self.panel),
             omitted=self.run.omitted,
             secrets=self.run.secrets,
@@ -177,6 +178,7 @@ def saved_input(wishes: Wishes, workflow: Workflow) -> bytes:
 
 def convene(workflow: Workflow, wishes: Wishes, project: Project) -> Meeting:
     """Get everything ready. Nothing is saved or sent until the meeting is conducted."""
+    workflow.afterwards(project)  # for its refusal, if it has one
     settings, panel = project.settings, seated(workflow, wishes, project)
     own_warnings = [warning for advisor in panel.advisors for warning in advisor.warnings]
     run = Run(

@@ -46,6 +46,8 @@ def reopen(folder: RunFolder, here: Project, choice: str | None = None) -> Meeti
         workflow = workflow.model_copy(update={"snapshot": repinned(workflow.snapshot)})
     if choice:
         workflow = workflow.model_copy(update={"choice": letter(choice, run)})
+    if not (run.implementation and run.implementation.settled):
+        workflow.afterwards(project)  # for its refusal, if it has one
     if run.answers:  # the panel stays the same, whatever has been installed or configured since
         roles = [f"{seat.name}={seat.role}" for seat in run.panel if seat.role]
         names = [seat.name for seat in run.panel]

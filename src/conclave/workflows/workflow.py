@@ -14,6 +14,7 @@ from conclave.model.terms import Kind, Outcome
 from conclave.panel.rounds import Round
 from conclave.panel.seating import Office, Panel
 from conclave.panel.session import Session
+from conclave.workflows.project import Project
 
 Masked = Annotated[str, AfterValidator(mask)]
 
@@ -54,6 +55,10 @@ class Workflow(Value):
 
     def openers(self, panel: Panel) -> Sequence[Advisor]:
         return panel.advisors
+
+    def afterwards(self, project: Project) -> dict[str, str]:
+        """The commands that follow the rounds. Refuses if they could not be run."""
+        return {}
 
     def most_calls(self, panel: Panel) -> int:
         return sum(len(self.opening().calls(advisor)) for advisor in panel.advisors)

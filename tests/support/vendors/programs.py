@@ -90,6 +90,7 @@ PROGRAMS = {
     "grok-cli": Program(npm, "@vibe-kit/grok-cli", "0.0.34", command="grok"),
     "copilot": Program(npm, "@github/copilot", "1.0.102"),
     "aichat": Program(conda_forge, "aichat", "0.30.0"),
+    "auggie": Program(npm, "@augmentcode/auggie", "0.36.0"),
     "claude-openrouter": replace(CLAUDE, command="claude"),
 }
 # Installed only for `tests/run --real-model`.
