@@ -5,8 +5,8 @@ import pty
 from contextlib import suppress
 
 
-def on_a_terminal(user, *args, columns=80, typed="", env=()):
-    """All that was written to the terminal, escape codes included."""
+def on_a_terminal(user, *args, columns=80, typed="", env=(), watch=lambda screen: None):
+    """All that was written to the terminal, escape codes included. `watch` sees it grow."""
     ours, theirs = pty.openpty()
     env = {"TERM": "xterm-256color", "COLUMNS": str(columns), **dict(env)}
     process = user.start(*args, env=env, stdin=theirs, stdout=theirs, stderr=theirs)
@@ -16,6 +16,7 @@ def on_a_terminal(user, *args, columns=80, typed="", env=()):
     with suppress(OSError):  # how Linux says that the other side has closed
         while chunk := os.read(ours, 65536):
             screen += chunk
+            watch(screen)
     os.close(ours)
     process.wait()
     assert b"Traceback" not in screen, screen.decode()

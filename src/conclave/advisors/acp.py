@@ -67,6 +67,13 @@ def responder(job: Job) -> Responder:
     return Conversation(job).respond
 
 
+def text_in(heard: bytes) -> str:
+    match event_in(heard):
+        case {"params": {"update": {"sessionUpdate": kind, "content": {"text": str(text)}}}}:
+            return text if kind == "agent_message_chunk" else ""
+    return ""
+
+
 def sign_in_check(invoke: Callable[[Job], Invocation]) -> SignInCheck:
     """Start as for a call, and stop at the new session, which needs credentials."""
 

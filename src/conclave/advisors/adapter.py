@@ -33,6 +33,7 @@ class Job:
     folder: Path  # empty and private; files that must not be in it go in its parent
     code: Path
     probed: Output | None = None
+    on_text: Callable[[str], None] | None = None  # only if the user reads the answer as it comes
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,7 @@ class Invocation:
     links: Mapping[Path, Path] = field(default_factory=dict)  # from a private path to a real one
     stdin: str = ""
     respond: Responder | None = None
+    text_in: Callable[[bytes], str] | None = None  # the piece of the answer in a line of stdout
     report: Path | None = None  # a file that the program leaves, read into `Output.report`
 
 

@@ -48,6 +48,7 @@ class Request:
     prompt: str
     schema: Schema | None = None
     on_text: Callable[[str], None] | None = None  # told each piece of an answer that is streamed
+    streamed: bool = False  # the user reads those pieces, so a program is asked for them too
 
 
 @dataclass(frozen=True)

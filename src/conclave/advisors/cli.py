@@ -125,6 +125,7 @@ class CliAdvisor(Advisor):
             settings=settings,
             folder=folder,
             code=code,
+            on_text=request.on_text if request.streamed else None,
         )
 
     def argv(self, invocation: Invocation) -> list[str]:
@@ -158,6 +159,7 @@ class CliAdvisor(Advisor):
             path.parent.mkdir(parents=True, exist_ok=True)
             path.unlink(missing_ok=True)
             path.symlink_to(target)
+        tell, text_in = job.on_text, invocation.text_in
         output = await process.run(
             self.argv(invocation),
             {**job.env, **invocation.env},
@@ -166,6 +168,7 @@ class CliAdvisor(Advisor):
             invocation.stdin.encode(),
             invocation.respond,
             self.cli.max_output_bytes,
+            (lambda line: tell(text_in(line))) if tell and text_in else None,
         )
         if invocation.report and invocation.report.is_file():
             return replace(output, report=invocation.report.read_text("utf-8", errors="replace"))

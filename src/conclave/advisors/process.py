@@ -66,6 +66,7 @@ async def run(
     stdin: bytes = b"",
     respond: Responder | None = None,
     limit: int = STREAM_BYTES,
+    overhear: Callable[[bytes], None] | None = None,
 ) -> Output:
     stdout, stderr = bytearray(), bytearray()
     send, to_write = anyio.create_memory_object_stream[bytes](math.inf)
@@ -76,9 +77,11 @@ async def run(
             stdout.extend(chunk)
             if len(stdout) > limit:
                 tasks.cancel_scope.cancel()
-            while respond and (end := stdout.find(b"\n", heard) + 1):
-                reply, heard = respond(bytes(stdout[heard:end])), end
-                if reply is None:
+            while (respond or overhear) and (end := stdout.find(b"\n", heard) + 1):
+                line, heard = bytes(stdout[heard:end]), end
+                if overhear:
+                    overhear(line)
+                if (reply := respond(line) if respond else b"") is None:
                     tasks.cancel_scope.cancel()
                 elif reply:
                     send.send_nowait(reply)

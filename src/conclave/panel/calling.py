@@ -120,7 +120,7 @@ class Caller:
             error = f"the prompt has {size:,} bytes, and its max_prompt_bytes is {limit:,}"
             return Reply(Status.TOO_LARGE, error=error)
         self.requests += 1
-        request = Request(text, self.round.form.schema, on_text=self.activity.hear)
+        request = Request(text, self.round.form.schema, self.activity.hear, self.round.streamed)
         reply = await self.advisor.ask(request, self.workspace)
         return self.judge(replace(reply, text=safe(reply.text), error=safe(reply.error) or None))
 

@@ -22,26 +22,37 @@ ENV = {
 
 
 def invoke(job: Job) -> Invocation:
-    args = ["-p", *job.args, *GUARDS, "--add-dir", str(job.code), "--output-format", "json"]
+    args = ["-p", *job.args, *GUARDS, "--add-dir", str(job.code), "--output-format"]
+    form = ["stream-json", "--verbose"] if job.on_text else ["json"]
     return Invocation(
-        [*args, *option("--model", job.model)],
+        [*args, *form, *option("--model", job.model)],
         comforts=[
+            ["--include-partial-messages"] if job.on_text else [],
             ["--no-session-persistence"],
             option("--effort", job.tool.effort),
             option("--json-schema", job.schema and json.dumps(job.schema)),
         ],
         env=ENV,
         stdin=job.prompt,
+        text_in=text_in,
     )
+
+
+def text_in(line: bytes) -> str:
+    match event_in(line):
+        case {"event": {"delta": {"text": str(text)}}}:
+            return text
+        case {"event": {"type": "message_stop"}}:
+            return "\n\n"
+    return ""
 
 
 def read(output: Output) -> Reply:
     if not output.stdout.lstrip().startswith((b"{", b"[")):
         return failure(output.complaint)
-    result = json.loads(output.text)
-    if isinstance(result, list):  # the user's `verbose` setting makes it a list of events
-        result = [event for event in result if event["type"] == "result"][-1]
-    return reply_in(result)
+    listed = output.stdout.lstrip().startswith(b"[")  # by the user's `verbose` setting
+    events = json.loads(output.text) if listed else output.events()
+    return reply_in([event for event in events if event["type"] == "result"][-1])
 
 
 def reply_in(result: dict[str, Any]) -> Reply:

@@ -21,8 +21,12 @@ NOTICE_CHARS = 400
 def invoke(job: Job) -> Invocation:
     args = [*job.args, *option("--model", job.model)]
     if job.tool.input == "argument":
-        return Invocation([*args, job.prompt.replace("\0", "\\0")])
-    return Invocation(args, stdin=job.prompt)
+        return Invocation([*args, job.prompt.replace("\0", "\\0")], text_in=text_in)
+    return Invocation(args, stdin=job.prompt, text_in=text_in)
+
+
+def text_in(line: bytes) -> str:
+    return line.decode(errors="replace")
 
 
 def read(output: Output) -> Reply:

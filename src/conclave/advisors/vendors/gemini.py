@@ -56,6 +56,7 @@ def invoke(job: Job) -> Invocation:
         files={policy: POLICY, job.folder / ".gemini/settings.json": json.dumps(settings)},
         stdin=acp.OPENING,
         respond=acp.responder(job),
+        text_in=acp.text_in,
     )
 
 

@@ -37,6 +37,7 @@ def invoke(job: Job) -> Invocation:
         files={job.folder / ".qwen/settings.json": json.dumps(settings)},
         stdin=acp.OPENING,
         respond=acp.responder(job),
+        text_in=acp.text_in,
     )
 
 
