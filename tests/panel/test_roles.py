@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from conclave.advisors.resolve import resolve
@@ -50,3 +52,17 @@ def test_an_unknown_name_lists_the_known_ones(dev, args, known):
     dev.advisor("a")
     result = dev.run("review", *args)
     assert result.code == 2 and known in result.err
+
+
+def test_roles_are_set_one_by_one_and_a_projects_add_to_the_users(user):
+    user.advisor("a")
+    user.advisor("b")
+    user.write({".conclave.json": '{"roles": {"ops": "Mind the pager."}, "team": "data"}'})
+    assert user.run("config", "set", "roles.dba", "Indexes, locks.").code == 0
+    assert "dba" in user.run("config", "set", "teams.data", "dba,typo").err
+    assert user.run("config", "set", "teams.data", "dba,ops", "--project").code == 0
+
+    shown = user.run("config", "show", "--format", "json").json
+    assert shown["roles"] == {"dba": "Indexes, locks.", "ops": "Mind the pager."}
+    assert shown["warnings"] == []
+    assert re.search(r"review \| a .* dba \|\n.*review \| b .* ops", user.run("models").out)

@@ -21,12 +21,28 @@ def config(user):
 def test_the_wizard_asks_again_after_a_typo_then_saves_tests_and_registers(two):
     before = config(two)
 
-    screen = on_a_terminal(two, "setup", typed="basel\nbasil\ny\ny\n")
+    screen = on_a_terminal(two, "setup", typed="basel\nbasil\n\ny\ny\n")
 
     assert "What is sent" in screen and "Did you mean basil?" in screen and "Ready." in screen
     assert config(two) == before | {"panel": ["basil"]}
     assert (len(two.calls("ada")), len(two.calls("basil"))) == (0, 1)
     assert (two.home / ".claude/commands/setup.md").exists()
+
+
+def test_more_options_are_asked_for_or_given_as_flags(two):
+    typed = "\ny\nvote\nvoting-threshold\nbasil\n99\n3\nada\nada=2\nn\nn\n"
+    screen = on_a_terminal(two, "setup", typed=typed)
+
+    assert "unknown mode" in screen and "from 1 to 20" in screen and "write weights" in screen
+    saved = config(two)
+    assert (saved["mode"], saved["moderator"], saved["rounds"]) == ("votingThreshold", "basil", 3)
+    assert saved["tools"]["ada"]["weight"] == 2
+
+    flags = "--mode strict-majority --moderator auto --rounds 2 --weights basil=0.5"
+    assert two.run("setup", *flags.split()).code == 0
+    saved = config(two)
+    assert (saved["mode"], saved.get("moderator"), saved["rounds"]) == ("strictMajority", None, 2)
+    assert saved["tools"]["basil"]["weight"] == 0.5
 
 
 def test_leaving_the_wizard_changes_nothing(two):

@@ -7,10 +7,11 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
-from conclave.model.errors import UserError, suggestion
+from conclave.model.errors import UserError
 
 if TYPE_CHECKING:
-    from conclave.config.keys import Values
+    from conclave.config.keys import Key, Values
+    from conclave.config.settings import Settings
 
 app = typer.Typer(name="config", rich_markup_mode=None)
 
@@ -40,7 +41,7 @@ def show(form: Annotated[Literal["text", "json"], typer.Option("--format")] = "t
     origins = {dotted(key): loaded.origins.get(dotted(key), "default") for key in values}
     if form == "json":
         about = {"origins": origins, "narrowed": loaded.narrowed, "warnings": loaded.warnings}
-        print(json.dumps({"tools": {}} | nest(values) | about, indent=2))
+        print(json.dumps({"tools": {}, "roles": {}, "teams": {}} | nest(values) | about, indent=2))
     else:
         for key, value in values.items():
             if key[0] != "tools" or dotted(key) in loaded.origins:
@@ -69,8 +70,7 @@ def set_value(
     root = _root() if project else None
     parsed = typed.parse_key(key)
     meant = typed.from_text(parsed, typed.rebased(parsed, value, root))
-    if parsed == ("panel",) and isinstance(meant, list):
-        _check_panel(meant, root)
+    _check_names(parsed, meant, root)
     file = edit.set_values({key: meant}, PROVIDERS, root)
     print(f"Set {key} in {file.path}")
     if root and parsed[:3] in user_layers(PROVIDERS).add_project(file):
@@ -116,19 +116,28 @@ def trust() -> None:
         print(f"  {_line(dotted(key), value)}")
 
 
-def _check_panel(names: list[object], root: Path | None) -> None:
+def _check_names(key: "Key", value: object, root: Path | None) -> None:
+    """An advisor, role or team that does not exist would stop every later run."""
     from conclave.advisors.discover import by_name
     from conclave.advisors.registry import PROVIDERS
     from conclave.config.files import project_path, read_file
     from conclave.config.load import user_layers
+    from conclave.panel import roles, seating
 
-    layers = user_layers(PROVIDERS)
-    if root:
-        layers.add_file(read_file(project_path(root)))
-    known = by_name(layers.settings.tools)
-    for name in map(str, names):
-        if name not in known:
-            raise UserError(f"no advisor is named {name!r}. {suggestion(name, known)}")
+    def settings() -> "Settings":
+        layers = user_layers(PROVIDERS)
+        if root:
+            layers.add_file(read_file(project_path(root)))
+        return layers.settings
+
+    for name in map(str, value if isinstance(value, list) else [value] if value else []):
+        match key:
+            case ["panel" | "moderator"]:
+                seating.look_up(name, by_name(settings().tools))
+            case ["team"]:
+                roles.lineup(name, [], settings())
+            case ["teams", _] | ["tools", _, "role"]:
+                roles.role(name, settings())
 
 
 def _root() -> Path:

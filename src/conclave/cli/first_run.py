@@ -1,15 +1,16 @@
 """`conclave doctor`, `models` and `setup`."""
 
 import sys
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
 from conclave.cli import keys, plugin
-from conclave.cli.options import names_in
+from conclave.cli.options import ModeOption, Moderator, Rounds, mode_named, names_in
 from conclave.model.errors import UserError
-from conclave.model.terms import Status
+from conclave.model.terms import Mode, Status
 
 if TYPE_CHECKING:
     from conclave.workflows.setup import Plan
@@ -33,23 +34,33 @@ def doctor(live: Live = False, form: Form = "text") -> None:
 
 
 def models(form: Form = "text") -> None:
-    """Show each command's panel, with model and family.
+    """Show each command's panel, with model, family and role.
 
     Example: conclave models --format json
     """
     from conclave.cli.output import print_document, print_json
+    from conclave.panel.roles import cast
     from conclave.report import health
     from conclave.workflows.doctor import panels
     from conclave.workflows.project import Project
 
     config = Project.at(Path.cwd()).config
-    seats = {kind: [a.seat for a in panel.advisors] for kind, panel in panels(config).items()}
+    seats = {
+        kind: [each.seat for each in cast(panel.advisors, [], None, config.settings)]
+        for kind, panel in panels(config).items()
+    }
     print_json(seats) if form == "json" else print_document(health.models(seats))
 
 
 def setup(
     panel: Annotated[
         str | None, typer.Option(metavar="A,B", help="The advisors to use, or `auto` to find them.")
+    ] = None,
+    mode: ModeOption = None,
+    moderator: Moderator = None,
+    rounds: Rounds = None,
+    weights: Annotated[
+        str | None, typer.Option(metavar="A=2,…", help="What each vote counts in votingThreshold.")
     ] = None,
     live: Live = False,
     register: Annotated[bool, typer.Option("--register", help="Run `register` too.")] = False,
@@ -66,7 +77,14 @@ def setup(
     plan = Plan(live=live, register=register)
     if panel is not None:
         plan.choose_panel(names_in(panel))
-    elif not (live or register):
+    if mode:
+        plan.choose_mode(mode)
+    if moderator is not None:
+        plan.choose_moderator(moderator)
+    if rounds:
+        plan.choose_rounds(str(rounds))
+    plan.choose_weights(names_in(weights))
+    if {panel, mode, moderator, rounds, weights} == {None} and not (live or register):
         found = diagnose(plan.unpinned)
         print_document(health.welcome(found))
         if not (sys.stdin and sys.stdin.isatty() and sys.stdout.isatty()):
@@ -118,9 +136,30 @@ def ask_panel(plan: "Plan") -> None:
 
     print(f"Type names with commas, or {AUTO} for: {', '.join(members(plan.unpinned)) or 'nobody'}")
     current = ",".join(plan.config.settings.panel or [AUTO])
+    insist("Which advisors?", current, lambda text: plan.choose_panel(names_in(text)))
+
+
+def ask_more(plan: "Plan") -> None:
+    from conclave.workflows.setup import AUTO
+
+    if not typer.confirm("More options? Consensus mode, moderator, rounds and weights."):
+        return
+    now = plan.config.settings
+    print(f"Modes: {', '.join(Mode)}")
+    insist("Which mode for reviews?", now.mode, lambda text: plan.choose_mode(mode_named(text)))
+    insist(f"Who moderates? {AUTO} prefers Claude", now.moderator or AUTO, plan.choose_moderator)
+    insist("How many rounds? More than 1 is a debate", now.rounds, plan.choose_rounds)
+    insist(
+        "Weights, such as codex=2? Enter skips",
+        "",
+        lambda text: plan.choose_weights(names_in(text)),
+    )
+
+
+def insist(question: str, current: object, choose: Callable[[str], None]) -> None:
     while True:
         try:
-            return plan.choose_panel(names_in(typer.prompt("Which advisors?", current)))
+            return choose(typer.prompt(question, str(current), show_default=bool(current)).strip())
         except UserError as error:
             print(error)
 
@@ -134,4 +173,4 @@ def ask_register(plan: "Plan") -> None:
 
 
 # A question only fills in the plan, so that Ctrl-C at any of them changes nothing.
-QUESTIONS = (ask_panel, ask_live, ask_register)
+QUESTIONS = (ask_panel, ask_more, ask_live, ask_register)

@@ -12,6 +12,9 @@ from conclave.model.tool import Section, Tool
 Key = tuple[str, ...]
 Values = dict[Key, Any]
 
+# Sections whose keys the user names, each with an example.
+NAMED: dict[Key, str] = {("tools",): "codex.model", ("roles",): "dba", ("teams",): "data"}
+
 
 def dotted(key: Key) -> str:
     """A key as users type it. A stranger's file may put escape codes in one."""
@@ -37,7 +40,7 @@ def flatten(data: Mapping[str, Any], under: Key = ()) -> Iterator[tuple[Key, Any
     """Each setting in valid data. A list or a tool's `env` is one setting."""
     for name, value in data.items():
         key = (*under, name)
-        if key == ("tools",) or fields_under(key):
+        if key in NAMED or fields_under(key):
             yield from flatten(value, key)
         else:
             yield key, value

@@ -7,7 +7,7 @@ from hashlib import sha256
 from pathlib import Path
 
 from conclave.config.files import ConfigFile, config_folder
-from conclave.config.keys import Key, Values, fields_under, flatten
+from conclave.config.keys import NAMED, Key, Values, fields_under, flatten
 from conclave.config.settings import Settings
 from conclave.model.tool import SCOPES, TASTE, Tool
 
@@ -63,6 +63,7 @@ def restrict(
 
 
 def _is_taste(key: Key, value: object, root: Path) -> bool:
+    key = key[:1] if key[:-1] in NAMED else key  # one role or team
     marked = TASTE in fields_under(key[:-1])[key[-1]].metadata
     return marked and (not isinstance(value, Path) or _is_prose_inside(value, root))
 

@@ -8,21 +8,23 @@ from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 
-from conclave.config.keys import Key, dotted, fields_under
+from conclave.config.keys import NAMED, Key, dotted, fields_under
 from conclave.model.errors import UserError, suggestion
 
 
 def parse_key(text: str) -> Key:
     """`codex.model` is short for `tools.codex.model`, and a tool's name may hold dots."""
     key = ("prompts", "review") if text == "prompt_file" else tuple(text.split("."))
+    if key[0] in ("roles", "teams") and (name := text.partition(".")[2]):
+        return (key[0], name)
     if len(key) > 1 and not fields_under(key[:1]):
         name, _, variable = text.removeprefix("tools.").partition(".env.")
         if variable:
             return ("tools", name, "env", variable)
         name, _, last = name.rpartition(".")
         key = ("tools", name, last) if name else key
-    if key == ("tools",) or fields_under(key):
-        inner = "codex.model" if key == ("tools",) else next(iter(fields_under(key)))
+    if key in NAMED or fields_under(key):
+        inner = NAMED.get(key) or next(iter(fields_under(key)))
         raise UserError(f"{text} is a section. Name a key in it, such as {dotted(key)}.{inner}.")
     if key[-1] not in fields_under(key[:-1]):
         raise UserError(f"unknown key {text}. {suggestion(text, _examples(key))}")
@@ -41,15 +43,16 @@ def _examples(key: Key) -> list[str]:
 def from_text(key: Key, text: str) -> Any:
     """The JSON value meant by `text`. What fits no reading is left for validation to explain."""
     field = fields_under(key[:-1]).get(key[-1])
-    if field is None:  # one variable of a tool's `env`
+    if field is None and key[0] != "teams":  # a role, or one variable of a tool's `env`
         return text
-    adapter: TypeAdapter[Any] = TypeAdapter(field.rebuild_annotation())
+    annotation = field.rebuild_annotation() if field else list[str]
+    adapter: TypeAdapter[Any] = TypeAdapter(annotation)
     with suppress(ValidationError):
         value = adapter.validate_python(text)
         if isinstance(value, float) and value.is_integer():
             return int(value)
         return value if isinstance(value, int | float) else text
-    if "list[" in str(field.annotation) and not text.startswith("["):
+    if "list[" in str(annotation) and not text.startswith("["):
         return [item.strip() for item in text.split(",") if item.strip()]
     with suppress(ValueError):
         return json.loads(text)

@@ -87,9 +87,9 @@ def state(each: Checkup) -> Span:
 def models(panels: Mapping[Kind, Sequence[Seat]]) -> list[Block]:
     rows = []
     for kind, seats in panels.items():
-        rows += [[kind, s.name, s.model or "its default", s.family] for s in seats]
-        rows += [] if seats else [[kind, "nobody: run conclave doctor", "", ""]]
-    return [Table(["Command", "Advisor", "Model", "Family"], rows)]
+        rows += [[kind, s.name, s.model or "its default", s.family, s.role or ""] for s in seats]
+        rows += [] if seats else [[kind, "nobody: run conclave doctor", "", "", ""]]
+    return [Table(["Command", "Advisor", "Model", "Family", "Role"], rows)]
 
 
 def keys(sources: Sequence[KeySource]) -> list[Block]:

@@ -1,5 +1,6 @@
 """Turn a new user's choices into as few settings as possible. Nothing is written until `save`."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -11,6 +12,7 @@ from conclave.config.files import user_path
 from conclave.config.load import Config, user_layers
 from conclave.context import mask
 from conclave.model.errors import UserError
+from conclave.model.terms import MOST_ROUNDS, Mode
 from conclave.panel.seating import named
 from conclave.workflows.doctor import panels
 from conclave.workflows.keys import NewKey
@@ -52,6 +54,33 @@ class Plan:
             raise UserError(f"quorum is {settings.quorum}: name that many advisors, or {AUTO}.")
         elif list(names) != settings.panel:
             self.settings["panel"] = [each.name for each in chosen]
+
+    def choose_mode(self, mode: Mode) -> None:
+        self.choose("mode", mode, self.config.settings.mode)
+
+    def choose_rounds(self, rounds: str) -> None:
+        if rounds.strip() not in map(str, range(1, MOST_ROUNDS + 1)):
+            raise UserError(f"rounds takes a number from 1 to {MOST_ROUNDS}.")
+        self.choose("rounds", int(rounds), self.config.settings.rounds)
+
+    def choose_moderator(self, name: str) -> None:
+        chosen = None if name == AUTO else named([name], self.config)[0].name
+        self.choose("moderator", chosen, self.config.settings.moderator)
+
+    def choose_weights(self, pairs: Sequence[str]) -> None:
+        weights = []
+        for pair in pairs:
+            if not (found := re.fullmatch(r"(.+?) *= *(\d{1,6}(\.\d+)?)", pair)):
+                raise UserError(f"write weights as codex=2,gemini=0.5, not {pair!r}.")
+            weights.append((named([found[1]], self.config)[0], float(found[2])))
+        for advisor, weight in weights:
+            if advisor.name not in (*self.config.settings.tools, *PROVIDERS):
+                raise UserError(f"{advisor.name} has the weight of {advisor.provider}. Name that.")
+            self.choose(f"tools.{advisor.name}.weight", weight, advisor.tool.weight)
+
+    def choose(self, key: str, value: object, current: object) -> None:
+        if value != current:
+            self.settings[key] = value
 
     def save(self) -> Path | None:
         """The file, if it changed."""
