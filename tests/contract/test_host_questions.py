@@ -1,10 +1,9 @@
 """/consult and /ask inside the real Claude Code."""
 
 import json
-import re
 
 from support.model_server import Call
-from support.vendors.host import obey
+from support.vendors.host import bash, blocks, obey
 from support.vendors.table import CLAUDE, CODEX
 
 QUESTION = """"Why" isn't a != b? $(touch ran) `touch ran` $HOME ${CLAUDE_SESSION_ID} $1
@@ -14,14 +13,6 @@ QUESTION = """"Why" isn't a != b? $(touch ran) `touch ran` $HOME ${CLAUDE_SESSIO
   echo café {{question}}
 ```"""
 OPINION = json.dumps({"diagnosis": "It is stale.", "recommendation": "Expire it.", "points": []})
-
-
-def bash(command):
-    return Call("Bash", {"command": command, "timeout": 600_000})
-
-
-def blocks(request):
-    return re.findall(r"```bash\n(.+?)\n```", request.prompt, re.DOTALL)
 
 
 def fall_back(request):
@@ -100,15 +91,16 @@ def test_a_registered_command_is_read_too_and_can_follow_up(host, real, user, se
     CODEX.connect(real, user, server)
     codex = server.script("Because of NaN.", "Use isnan.", when=CODEX.asks)
     assert user.run("register").code == 0
-    host.type("/codex Why is x != x?")
+    wait = bash("conclave runs wait last")
+    host.type("/codex Why is x != x?", obey, wait, "Done.")
 
     def follow_up(request):
         return bash(f"{blocks(request)[0]} --last")
 
-    turn = host.type("/codex How do I test for it?", follow_up, "Done.")
+    turn = host.type("/codex How do I test for it?", follow_up, wait, "Done.")
 
     assert turn.denials == []
-    assert "Use isnan." in turn.outputs[0]
+    assert "Use isnan." in turn.outputs[1]
     for said in "Why is x != x?", "Because of NaN.", "How do I test for it?":
         assert said in codex.requests[-1].prompt
     transcripts = (user.home / ".claude/projects").glob("*/*.jsonl")

@@ -2,12 +2,15 @@
 
 import re
 import sys
+from itertools import pairwise
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from conclave.model.errors import UserError
+
+FLAG = re.compile(r"""\s*(--[\w-]+)(?:[=\s]+(?!--)("[^"]*"|'[^']*'|\S+))?""")
 
 QuestionArgument = Annotated[str | None, typer.Argument(help="The text, or - to read stdin.")]
 Typed = Annotated[
@@ -46,6 +49,17 @@ def read_text(path: Path) -> str:
     return text
 
 
+def without_flags(text: str, argv: list[str]) -> str:
+    """Flags that were typed before a question, and passed on to us, are no part of it."""
+    words = [part for word in argv for part in word.split("=", word.startswith("--"))]
+    while (found := FLAG.match(text)) and found[1] in words:
+        valued = found[2] and (found[1], re.sub(r"^(['\"])(.*)\1$", r"\2", found[2])) in pairwise(
+            words
+        )
+        text = text[found.end(2 if valued else 1) :].lstrip()
+    return text
+
+
 def question_from(argument: str | None, must_be_typed: bool) -> str:
     if argument == "-":
         return piped().decode("utf-8-sig", "replace").removesuffix("\n")
@@ -56,7 +70,8 @@ def question_from(argument: str | None, must_be_typed: bool) -> str:
     # Claude Code alters `$ARGUMENTS`, and its transcript has the text as it was typed.
     command, text = ((transcript := current()) and typed(transcript)) or ("", "")
     if command == "consult" or (command and must_be_typed):
-        return re.sub(r"^\s*\S+\s*", "", text) if command == "ask" else text
+        text = re.sub(r"^\s*\S+\s*", "", text) if command == "ask" else text
+        return without_flags(text, sys.argv)
     if must_be_typed:
         raise UserError(
             "the transcript does not show this slash command. Nothing was sent. In place of "

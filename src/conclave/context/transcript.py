@@ -29,8 +29,14 @@ COMMAND = re.compile(
     re.DOTALL,
 )
 UUID = re.compile(rb'"uuid": ?"([^"]+)"')
-BOOKKEEPING = ("<command-name>", "<local-command-", "<system-reminder>", "<ide_")
-OUR_CALL = re.compile(r"\bconclave['\"]? +['\"]?(?:consult|ask)\b")
+BOOKKEEPING = (
+    "<command-name>",
+    "<local-command-",
+    "<system-reminder>",
+    "<ide_",
+    "<task-notification>",
+)
+OUR_CALL = re.compile(r"\bconclave['\"]? +['\"]?(?:consult|ask|council|fuse|decide)\b")
 
 
 @dataclass(slots=True)

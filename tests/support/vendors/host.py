@@ -13,10 +13,17 @@ from support.user import ROOT
 from support.vendors.table import CLAUDE
 
 
+def bash(command, **options):
+    return Call("Bash", {"command": command, "timeout": 600_000, **options})
+
+
+def blocks(request):
+    return re.findall(r"```bash\n(.+?)\n```", request.prompt, re.DOTALL)
+
+
 def obey(request):
     """Run the command's first bash block, so that the real Markdown is what is tested."""
-    command = re.search(r"```bash\n(.+?)\n```", request.prompt, re.DOTALL)[1]
-    return Call("Bash", {"command": command, "timeout": 600_000})
+    return bash(blocks(request)[0])
 
 
 @dataclass
