@@ -1,10 +1,13 @@
-"""Measure conclave side by side with the floor: `python benchmarks/speed.py [REPEATS]`.
+"""Measure conclave side by side with what it is compared to.
 
-Run it with the Python that conclave is installed in, on a quiet machine. It uses a throwaway home.
+    pip install '.[bench]' && python benchmarks/speed.py [SECTION...]
+
+Run it on a quiet machine. Every command gets a throwaway home and only scripted advisors.
 """
 
 import json
 import os
+import shutil
 import statistics
 import subprocess
 import sys
@@ -12,50 +15,157 @@ import tempfile
 import time
 from pathlib import Path
 
-CONCLAVE = str(Path(sys.executable).with_name("conclave"))
+import transcript
+
+CONCLAVE, JURY = (str(Path(sys.executable).with_name(name)) for name in ("conclave", "jury"))
 FLOOR = [sys.executable, str(Path(__file__).with_name("floor.py"))]
-ANSWER = json.dumps({"findings": [{"title": "add subtracts", "file": "app.py", "line": 2}]})
+REVIEW = [CONCLAVE, "review", "--quiet", "--no-cache"]
+FINDING = {"title": "add subtracts", "file": "app.py", "line": 2, "quote": "return a - b"}
+# The same finding, as each of the two tools asks for it.
+OURS = json.dumps({"findings": [FINDING]})
+THEIRS = f"```json\n{json.dumps([FINDING | {'claim': 'add subtracts', 'severity': 'major'}])}\n```"
+LAY_OUT = """
+import pathlib, sys, time
+from conclave.context.copy import lay_out
+from conclave.context.targets import Target, gather
+snapshot = gather(Target(), pathlib.Path.cwd()).snapshot
+began = time.perf_counter()
+copy = lay_out(snapshot, pathlib.Path(sys.argv[1]))
+print(time.perf_counter() - began, len(copy.stamps))
+"""
 
 
-def measure(argv, folder, env):
-    """Seconds, and peak memory in MB."""
-    began = time.perf_counter()
-    process = subprocess.Popen(argv, cwd=folder, env=env, stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    assert status == 0, argv
-    return time.perf_counter() - began, usage.ru_maxrss / 1024
+class Bench:
+    def __init__(self, home):
+        self.home, self.repo = home, home / "repo"
+        self.env = {"HOME": str(home), "PATH": os.defpath, "LANG": "C.UTF-8"}
+        self.repo.mkdir()
+        self.shell("git init -q")
+        self.stage({"app.py": "def add(a, b):\n    return a - b\n"})
+
+    def shell(self, line):
+        return subprocess.check_output(line, shell=True, cwd=self.repo, env=self.env, text=True)
+
+    def stage(self, files):
+        for name, text in files.items():
+            (self.repo / name).parent.mkdir(parents=True, exist_ok=True)
+            (self.repo / name).write_text(text)
+        self.shell("git add .")
+
+    def advisor(self, name, answer, seconds):
+        path = self.home / name
+        path.write_text(f"#!/bin/sh\ncat >/dev/null; sleep {seconds}; echo '{answer}'\n")
+        path.chmod(0o755)
+        return str(path)
+
+    def seat(self, count, seconds=1):
+        """The variable that gives conclave a panel of that many."""
+        command = self.advisor("advisor", OURS, seconds)
+        tools = {f"a{n}": {"command": command} for n in range(count)}
+        folder = self.home / f"panel-{count}/conclave"
+        folder.mkdir(parents=True)
+        (folder / "tools.json").write_text(json.dumps({"tools": tools}))
+        return ["env", f"XDG_CONFIG_HOME={folder.parent}"]
+
+    def once(self, argv):
+        began = time.perf_counter()
+        quiet = dict.fromkeys(("stdout", "stderr"), subprocess.DEVNULL)
+        process = subprocess.Popen(argv, cwd=self.repo, env=self.env, **quiet)
+        _, status, usage = os.wait4(process.pid, 0)
+        assert status == 0, argv
+        return time.perf_counter() - began, usage.ru_maxrss / 1024
+
+    def compare(self, repeats, **commands):
+        """Median seconds and peak MB. Interleaved, so that a change in load falls on all alike."""
+        passes = [{n: self.once(argv) for n, argv in commands.items()} for _ in range(repeats + 1)]
+        seconds = {n: statistics.median(each[n][0] for each in passes[1:]) for n in commands}
+        return seconds, {n: max(each[n][1] for each in passes) for n in commands}
 
 
-def prepare(home):
-    env = {"HOME": str(home), "PATH": os.defpath, "PYTHONPYCACHEPREFIX": str(home / "bytecode")}
-    repo = home / "repo"
-    repo.mkdir()
-    (repo / "app.py").write_text("def add(a, b):\n    return a - b\n")
-    subprocess.run("git init -q && git add .", shell=True, cwd=repo, env=env, check=True)
-    (home / "advisor").write_text(f"cat >/dev/null; sleep 1; echo '{ANSWER}'")
-    (home / ".config/conclave").mkdir(parents=True)
-    tools = {name: {"command": f"sh {home}/advisor"} for name in "abc"}
-    (home / ".config/conclave/tools.json").write_text(json.dumps({"tools": tools}))
-    return repo, env
+def ratio(what, ours, theirs, target):
+    print(f"{what}: {ours:.3f} s / {theirs:.3f} s = {ours / theirs:.2f} (target {target})")
 
 
-def main(repeats):
-    commands = {"floor": FLOOR, "review": [CONCLAVE, "review", "--quiet"]}
-    with tempfile.TemporaryDirectory() as home:
-        repo, env = prepare(Path(home))
-        # Interleaved, so that a change in load falls on all alike. The first pass warms up.
-        passes = [
-            {name: measure(argv, repo, env) for name, argv in commands.items()}
-            for _ in range(repeats + 1)
-        ][1:]
-    seconds = {name: statistics.median(each[name][0] for each in passes) for name in commands}
-    beyond = seconds["review"] - 1
-    print(f"floor: {seconds['floor']:.3f} s")
-    print(
-        f"beyond the slowest advisor: {beyond:.3f} s, {beyond / seconds['floor']:.2f} x the floor"
+def review(bench):
+    seconds, memory = bench.compare(
+        15,
+        floor=FLOOR,
+        three=[*bench.seat(3), *REVIEW],
+        twelve=[*bench.seat(12), *REVIEW],
+        help=[CONCLAVE, "--help"],
+        version=[CONCLAVE, "--version"],
     )
-    print(f"peak memory: {max(each['review'][1] for each in passes):.0f} MB")
+    ratio("beyond the slowest advisor / floor", seconds["three"] - 1, seconds["floor"], 1.1)
+    ratio("twelve advisors / three", seconds["twelve"], seconds["three"], 1.1)
+    ratio("--help / floor", seconds["help"], seconds["floor"], 0.8)
+    ratio("--version / floor", seconds["version"], seconds["floor"], 0.8)
+    print(f"peak memory of a review: {memory['three']:.0f} MB (target 60)")
 
+
+def rival(bench):
+    command = bench.advisor("juror", THEIRS, 1)
+    seats = (f'[[agent]]\nname = "a{n}"\nvendor = "cli"\ncommand = "{command}"\n' for n in range(3))
+    (bench.home / "jury.toml").write_text('[jury]\nchair = "a0"\n' + "".join(seats))
+    (bench.home / "change.diff").write_text(bench.shell("git diff --cached"))
+    jury = [JURY, "--config", bench.home / "jury.toml", "--diff-file", bench.home / "change.diff"]
+    jury.append("--no-min-vendors")
+    quick = [*jury, "--rounds", "1", "--no-verify"]
+    seconds, _ = bench.compare(5, ours=[*bench.seat(3), *REVIEW], quick=quick, usual=jury)
+    ratio("review / ai-jury at one round, no verifier", seconds["ours"], seconds["quick"], 0.7)
+    ratio("review / ai-jury's default", seconds["ours"], seconds["usual"], 0.4)
+
+
+def copy(bench):
+    target, laid = bench.home / "copy", 0
+    for count in (5000, 50_000):
+        numbers = range(laid, laid := count)
+        bench.stage({f"pkg{n // 50}/m{n}.py": f"value_{n} = {n}\n" * 100 for n in numbers})
+        bench.shell("git -c user.name=B -c user.email=b@example.com -c gc.auto=0 commit -qm Add")
+        bench.shell("git repack -adq")
+        bench.stage({"app.py": f"count = {count}\n"})
+        ours, theirs = [], []
+        for _ in range(7 if count == 5000 else 3):
+            theirs.append(bench.once(["git", "checkout-index", "-a", f"--prefix={target}/"])[0])
+            shutil.rmtree(target)
+            seconds, files = bench.shell(f"{sys.executable} -I -c '{LAY_OUT}' {target}").split()
+            ours.append(float(seconds))
+            shutil.rmtree(target)
+        what = f"copy of {count:,} files ({int(files):,} kept) / git checkout-index"
+        ratio(what, statistics.median(ours), statistics.median(theirs), 1.5)
+
+
+def large_diff(bench):
+    panel = bench.seat(3, seconds=0)
+    for lines in (2000, 20_000, 200_000):
+        source = "".join(f"total_{n} = price * {n} + tax\n" for n in range(200))
+        bench.stage({f"pkg/m{n}.py": source for n in range(lines // 200)})
+        seconds, memory = bench.compare(3, review=[*panel, *REVIEW])
+        print(f"diff of {lines:,} lines: {seconds['review']:.2f} s, {memory['review']:.0f} MB")
+
+
+def history(bench):
+    bench.once([*bench.seat(3, seconds=0), *REVIEW])
+    [record] = bench.home.glob(".local/share/conclave/reviews/*/run.json")
+    for number in range(10_000):
+        folder = record.parents[1] / f"{number:013}"
+        folder.mkdir()
+        (folder / "run.json").write_text(record.read_text().replace(record.parent.name, folder.name))
+    listing = [CONCLAVE, "runs", "list"]
+    seconds, _ = bench.compare(7, newest=listing, none=[*listing, "--kind", "decide"])
+    print(f"runs list over 10,000 runs: {seconds['newest']:.2f} s (target 0.5)")
+    print(f"  with a filter that has to look at every run: {seconds['none']:.2f} s")
+
+
+def conversation(bench):
+    for lines in (1000, 60, 1):
+        seconds, memory = transcript.measure(100, lines)
+        print(f"100 MB transcript, {lines}-line tool results: {seconds:.2f} s, {memory:.0f} MB")
+
+
+SECTIONS = [review, rival, copy, large_diff, history, conversation]
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]) if sys.argv[1:] else 15)
+    for section in SECTIONS:
+        if section.__name__ in (sys.argv[1:] or [section.__name__]):
+            with tempfile.TemporaryDirectory() as home:
+                section(Bench(Path(home)))

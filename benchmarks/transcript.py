@@ -1,7 +1,6 @@
-"""Measure distilling a long transcript: `python benchmarks/transcript.py [MEGABYTES]`.
+"""Measure distilling a long transcript, for speed.py.
 
-Run it with the Python that conclave is installed in. The transcripts are made up, and every record
-is a message on the live branch, which is the slowest kind to read.
+The transcripts are made up. Every record is a message on the live branch, the slowest kind to read.
 """
 
 import json
@@ -56,10 +55,3 @@ def measure(megabytes=100, result_lines=60):
         _, status, usage = os.wait4(process.pid, 0)
         assert status == 0
         return time.perf_counter() - began, usage.ru_maxrss / 1024
-
-
-if __name__ == "__main__":
-    size = int(sys.argv[1]) if sys.argv[1:] else 100
-    for lines in (1, 60, 1000):
-        seconds, memory = measure(size, lines)
-        print(f"{size} MB, {lines}-line tool results: {seconds:.2f} s, {memory:.0f} MB")

@@ -1,5 +1,7 @@
 """The `conclave` command. Handlers import what they need, so that `--help` stays quick."""
 
+import atexit
+import gc
 import sys
 from typing import Annotated
 
@@ -36,8 +38,6 @@ def conclave(
     """
 
 
-app.add_typer(config.app)
-app.add_typer(keys.app)
 app.command()(review.review)
 app.command()(questions.consult)
 app.command()(questions.ask)
@@ -46,15 +46,20 @@ app.command()(deliberation.fuse)
 app.command()(deliberation.decide)
 app.command()(review.demo)
 app.command()(review.merge)
-app.add_typer(runs.app)
 app.command()(first_run.doctor)
 app.command()(first_run.models)
 app.command()(first_run.setup)
 app.command()(plugin.register)
 app.command()(plugin.unregister)
+app.add_typer(runs.app)
+app.add_typer(config.app)
+app.add_typer(keys.app)
 
 
 def main() -> None:
+    # Start-up makes many objects and no garbage, and what is left at the end needs no collecting.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     try:
         app()
     except* UserError as errors:
