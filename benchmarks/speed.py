@@ -149,7 +149,9 @@ def history(bench):
     for number in range(10_000):
         folder = record.parents[1] / f"{number:013}"
         folder.mkdir()
-        (folder / "run.json").write_text(record.read_text().replace(record.parent.name, folder.name))
+        (folder / "run.json").write_text(
+            record.read_text().replace(record.parent.name, folder.name)
+        )
     listing = [CONCLAVE, "runs", "list"]
     seconds, _ = bench.compare(7, newest=listing, none=[*listing, "--kind", "decide"])
     print(f"runs list over 10,000 runs: {seconds['newest']:.2f} s (target 0.5)")

@@ -8,7 +8,7 @@ from support.user import CONCLAVE
 from typer.testing import CliRunner
 
 from conclave import __version__
-from conclave.cli.main import app
+from conclave.cli.main import application
 
 
 def walk(command, path=()):
@@ -18,12 +18,12 @@ def walk(command, path=()):
             yield from walk(each, (*path, name))
 
 
-ROOT = typer.main.get_command(app)
+ROOT = typer.main.get_command(application())
 
 
 @pytest.mark.parametrize("path", [*walk(ROOT)], ids=" ".join)
 def test_every_command_has_an_example_that_it_accepts(path):
-    shown = CliRunner().invoke(app, [*path, "--help"]).output
+    shown = CliRunner().invoke(application(), [*path, "--help"]).output
     example = " ".join(shown.partition("Example:")[2].split("\n\n")[0].split())
     call = re.search(r"conclave ([^<|)]*)", example)
     assert call, shown

@@ -10,10 +10,10 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated, Literal
 
-from platformdirs.unix import Unix
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints
 
 from conclave.model.errors import UserError
+from conclave.model.places import config_folder
 from conclave.model.tool import Tool
 
 # What an HTTP header can carry.
@@ -30,7 +30,7 @@ class KeyFile(BaseModel):
 
 
 def path() -> Path:
-    return Unix("conclave").user_config_path / "keys.json"
+    return config_folder() / "keys.json"
 
 
 def find(provider: str, variables: Sequence[str]) -> str | None:

@@ -46,7 +46,7 @@ def recognise(words: list[str]) -> tuple[str, int]:
         if PurePath(word).stem == "ollama" and words[length : length + 1] == ["run"]:
             return "ollama", length + 1
         package = re.sub(r"(?<=\w)(@|==)[\w.^~-]+$", "", word)
-        for provider in registry.CLIS:
+        for provider in (each for each in registry.CLIS if each in package):
             cli = registry.cli(provider)
             in_package = cli.package and f"/{cli.package}/" in f"/{package}/"
             if cli.program == PurePath(package).stem or in_package:

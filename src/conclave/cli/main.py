@@ -1,23 +1,36 @@
-"""The `conclave` command. Handlers import what they need, so that `--help` stays quick."""
+"""The `conclave` command. Handlers import what they need, so that start-up stays quick."""
 
 import atexit
 import gc
 import sys
+from collections.abc import Iterable
+from importlib import import_module
 from typing import Annotated
 
 import typer
 
 from conclave import __version__
-from conclave.cli import config, deliberation, first_run, keys, plugin, questions, review, runs
 from conclave.model.errors import UserError, first_of
 
-app = typer.Typer(
-    name="conclave",
-    no_args_is_help=True,
-    rich_markup_mode=None,
-    pretty_exceptions_enable=False,
-    context_settings={"help_option_names": ["-h", "--help"]},
-)
+# Each command, and the module of this package that has a function of its name, or a group, `app`.
+COMMANDS = {
+    "review": "review",
+    "consult": "questions",
+    "ask": "questions",
+    "council": "deliberation",
+    "fuse": "deliberation",
+    "decide": "deliberation",
+    "demo": "review",
+    "merge": "review",
+    "doctor": "first_run",
+    "models": "first_run",
+    "setup": "first_run",
+    "register": "plugin",
+    "unregister": "plugin",
+    "runs": "runs",
+    "config": "config",
+    "keys": "keys",
+}
 
 
 def show_version(wanted: bool) -> None:
@@ -26,7 +39,6 @@ def show_version(wanted: bool) -> None:
         raise typer.Exit
 
 
-@app.callback()
 def conclave(
     version: Annotated[
         bool, typer.Option("--version", callback=show_version, help="Show the version and exit.")
@@ -38,30 +50,31 @@ def conclave(
     """
 
 
-app.command()(review.review)
-app.command()(questions.consult)
-app.command()(questions.ask)
-app.command()(deliberation.council)
-app.command()(deliberation.fuse)
-app.command()(deliberation.decide)
-app.command()(review.demo)
-app.command()(review.merge)
-app.command()(first_run.doctor)
-app.command()(first_run.models)
-app.command()(first_run.setup)
-app.command()(plugin.register)
-app.command()(plugin.unregister)
-app.add_typer(runs.app)
-app.add_typer(config.app)
-app.add_typer(keys.app)
+def application(names: Iterable[str] = COMMANDS) -> typer.Typer:
+    app = typer.Typer(
+        name="conclave",
+        callback=conclave,
+        no_args_is_help=True,
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+    for name in names:
+        module = import_module(f"conclave.cli.{COMMANDS[name]}")
+        if group := getattr(module, "app", None):
+            app.add_typer(group)
+        else:
+            app.command()(getattr(module, name))
+    return app
 
 
 def main() -> None:
     # Start-up makes many objects and no garbage, and what is left at the end needs no collecting.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
+    named = [word for word in sys.argv[1:2] if word in COMMANDS]
     try:
-        app()
+        application(named or COMMANDS)()
     except* UserError as errors:
         from conclave.report.document import visible
 

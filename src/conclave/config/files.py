@@ -10,15 +10,12 @@ from typing import Any
 from pydantic import ValidationError
 
 from conclave.config.keys import Key, Values, dotted, fields_under, flatten
-from conclave.config.settings import Settings, xdg_folder
+from conclave.config.settings import Settings
 from conclave.model.errors import UserError, suggestion
+from conclave.model.places import config_folder
 
 MAX_BYTES = 1_000_000
 TOOL_NAME = re.compile(r"\w[\w .:+@-]{0,63}")
-
-
-def config_folder() -> Path:
-    return xdg_folder("XDG_CONFIG_HOME", ".config")
 
 
 def user_path() -> Path:

@@ -6,14 +6,9 @@ from typing import Annotated
 
 from pydantic import AfterValidator, Field, ValidationInfo
 
+from conclave.model.places import data_folder
 from conclave.model.terms import MOST_ROUNDS, Mode
 from conclave.model.tool import Seconds, Section, Taste, Tool
-
-
-def xdg_folder(variable: str, default: str) -> Path:
-    """Conclave's folder under an XDG base. The standard says to ignore a relative one."""
-    base = Path(os.environ.get(variable, ""))
-    return (base if base.is_absolute() else Path.home() / default) / "conclave"
 
 
 def _anchor(path: Path, info: ValidationInfo) -> Path:
@@ -32,9 +27,7 @@ Location = Annotated[Path, AfterValidator(_anchor)]
 class Persistence(Section):
     enabled: bool = True
     required: bool = False
-    data_dir: Location = Field(
-        default_factory=lambda: xdg_folder("XDG_DATA_HOME", ".local/share") / "reviews"
-    )
+    data_dir: Location = Field(default_factory=lambda: data_folder() / "reviews")
 
 
 class Prompts(Section):

@@ -6,9 +6,10 @@ from collections.abc import Collection
 from hashlib import sha256
 from pathlib import Path
 
-from conclave.config.files import ConfigFile, config_folder
+from conclave.config.files import ConfigFile
 from conclave.config.keys import NAMED, Key, Values, fields_under, flatten
 from conclave.config.settings import Settings
+from conclave.model.places import config_folder
 from conclave.model.tool import SCOPES, TASTE, Tool
 
 PRIVATE = re.compile(r"(^|/)\.(git/|env)|secret|credential|password", re.IGNORECASE)

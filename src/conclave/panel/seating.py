@@ -164,7 +164,7 @@ def named(names: Sequence[str], config: Config) -> list[Advisor]:
     advisors = [look_up(name, everyone) for name in dict.fromkeys(names)]
     for each in advisors:
         if not each.tool.enabled:
-            name = each.provider if each.chosen_model else each.name
+            name = each.name if each.name in config.settings.tools else each.provider
             raise UserError(f"{name} is disabled. Run: conclave config set {name}.enabled true")
     return advisors
 
