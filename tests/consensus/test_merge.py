@@ -1,10 +1,13 @@
 import json
+from itertools import cycle
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from support.finding_pairs import DIFFERENT, LEAK, SAME
 
 from conclave.consensus.merge import merge
+from conclave.consensus.similarity import likeness
 from conclave.model.record import Finding
 
 INJECTION = "SQL injection through the unescaped customer name in the query"
@@ -19,19 +22,73 @@ def supporters(*findings):
     return [issue.supporters for issue in merge(findings, {})]
 
 
-def test_two_bugs_on_one_line_are_two_issues():
+def crowd(size):
+    """Findings in other files, in the pairs' own words, which makes those words common."""
+    pairs = [*SAME.values(), *DIFFERENT.values()]
+    known = cycle(fields for pair in pairs for fields in pair)
+    return [
+        Finding(id=str(n), advisor="abc"[n % 3], **fields | {"file": f"other/{n}.py"})
+        for n, fields in zip(range(size), known, strict=False)
+    ]
+
+
+def strangers(size):
+    """Findings that share no word with the pairs, which makes the pairs' words rare."""
+    return [said("abc"[n % 3], f"q{n} z{n // 3}") for n in range(size)]
+
+
+def together(pair, others):
+    one, other = (Finding(id=n, advisor=n, **fields) for n, fields in zip("ab", pair, strict=True))
+    return any(one in i.members and other in i.members for i in merge([one, other, *others], {}))
+
+
+@pytest.mark.parametrize("case", SAME)
+def test_one_bug_is_one_issue_among_two_findings_or_two_hundred(case):
+    assert together(SAME[case], [])
+    assert together(SAME[case], strangers(198))
+    if all("file" in fields for fields in SAME[case]):  # else it may join its copy in the crowd
+        assert together(SAME[case], crowd(198))
+
+
+@pytest.mark.parametrize("case", DIFFERENT)
+def test_two_bugs_are_two_issues_among_two_findings_or_two_hundred(case):
+    assert not together(DIFFERENT[case], [])
+    assert not together(DIFFERENT[case], strangers(198))
+    assert not together(DIFFERENT[case], crowd(198))
+
+
+def test_an_advisor_that_repeats_itself_is_one_supporter_of_one_issue():
     place = {"file": "a.py", "line": 3}
-    assert len(supporters(said("a", INJECTION, **place), said("b", PAGING, **place))) == 2
+    again = said("a", "Off by one: the first page gets skipped", **place)
+    assert supporters(said("a", PAGING, **place), again) == [["a"]]
+    assert supporters(said("a", PAGING, **place), again, said("b", PAGING)) == [["a", "b"]]
+    assert supporters(said("a", PAGING), said("a", f"{PAGING}!")) == [["a"]]
 
 
-def test_one_bug_cited_at_two_lines_is_one_issue():
-    one = said("a", INJECTION, file="a.py", line=3)
-    other = said("b", "The customer name allows SQL injection", file="a.py", line=30)
-    assert supporters(one, other) == [["a", "b"]]
+def test_one_mistake_made_twice_in_a_file_pairs_up_by_line():
+    findings = [
+        Finding(id=f"{name}{line}", advisor=name, **LEAK | {"line": line})
+        for name, line in [("a", 7), ("a", 90), ("b", 90), ("b", 7)]
+    ]
+    issues = merge(findings, {})
+    assert sorted([m.id for m in i.members] for i in issues) == [["a7", "b7"], ["a90", "b90"]]
 
 
-def test_an_advisor_that_repeats_itself_is_one_supporter():
-    assert {len(each) for each in supporters(said("a", PAGING), said("a", f"{PAGING}!"))} == {1}
+def test_a_finding_without_a_place_does_not_bridge_two_files():
+    findings = said("a", PAGING, file="a.py"), said("b", PAGING), said("c", PAGING, file="c.py")
+    assert sorted(map(len, supporters(*findings))) == [1, 2]
+
+
+def test_the_finding_with_a_place_and_evidence_speaks_for_the_issue():
+    bare = [said(name, LEAK["title"], severity="high") for name in "ab"]
+    [issue] = merge([*bare, Finding(id="full", advisor="c", **LEAK)], {})
+    assert (issue.representative, issue.line, issue.severity) == ("full", 7, "high")
+
+
+def test_likeness_runs_from_no_shared_word_to_the_same_words():
+    assert likeness(PAGING, INJECTION) == likeness("", PAGING) == 0
+    assert likeness("Cache the queries", "Caching a query") == likeness("", "") == 1
+    assert 0 < likeness("Cache the queries", "Cache the pages") < 1
 
 
 def test_agreement_ranks_before_severity():
@@ -40,13 +97,16 @@ def test_agreement_ranks_before_severity():
 
 
 TITLES = st.lists(st.sampled_from(f"{INJECTION} {PAGING}".split()), min_size=1).map(" ".join)
+PLACES = st.fixed_dictionaries(
+    {"file": st.sampled_from([None, "a.py", "b.py"]), "line": st.sampled_from([None, 1, 3, 50])}
+)
 
 
 @settings(derandomize=True, database=None, deadline=None)
-@given(st.dictionaries(st.sampled_from("abcde"), st.lists(TITLES, unique=True)), st.randoms())
+@given(st.dictionaries(st.sampled_from("abcde"), st.dictionaries(TITLES, PLACES)), st.randoms())
 def test_every_finding_is_in_one_issue_whatever_the_advisors_order(reviews, random):
     def merged(order):
-        return merge([said(name, title) for name in order for title in reviews[name]], {})
+        return merge([said(n, title, **at) for n in order for title, at in reviews[n].items()], {})
 
     issues = merged(reviews)
     members = sorted(member.id for issue in issues for member in issue.members)

@@ -1,77 +1,82 @@
-"""How alike two findings are: the mean of two TF-IDF cosines, adjusted by where they point."""
+"""How alike texts are in their words: TF-IDF cosines, with no model and no dictionary."""
 
 import math
 import re
+import struct
 from collections import Counter, defaultdict
-from collections.abc import Callable, Sequence
-from functools import cache
-from itertools import combinations
+from collections.abc import Iterator, Mapping, Sequence
 
-from snowballstemmer import stemmer
+Terms = dict[str, float]
 
-from conclave.model.record import Finding
-
-Pairs = dict[tuple[int, int], float]
-
-WORD = re.compile(r"\w+")
-PART_OF_A_NAME = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
-STOP_WORDS = frozenset(
-    "a an and are as at be but by can could for from has have if in into is it its may no not of "  # noqa: SIM905
-    "on or should so that the their then there this to was when which while will with would".split()
+UNSPACED = r"\u0e00-\u0e7f\u30a1-\u30ff\u3400-\u9fff"  # Thai, katakana, Chinese characters
+HANGUL = r"\uac00-\ud7af"
+HIRAGANA = r"\u3040-\u309f"  # mostly grammar, so left out
+WORD = re.compile(
+    rf"(?=([{UNSPACED}]{{2}}))"  # without spaces, every two characters stand for a word
+    rf"|([{HANGUL}]{{1,2}})[{HANGUL}]*"  # the rest of a Korean word is its ending
+    rf"|([^\W{UNSPACED}{HANGUL}{HIRAGANA}]+)"
 )
-NEARBY_LINES = 3
-SAME_PLACE, OTHER_FILE = 1.5, 0.5
-
-stem: Callable[[str], str] = cache(stemmer("english").stemWord)
-
-
-def plain_words(text: str) -> list[str]:
-    return [stem(word) for word in WORD.findall(text.lower()) if word not in STOP_WORDS]
-
-
-def with_split_names(text: str) -> list[str]:
-    names = (PART_OF_A_NAME.findall(word) for word in WORD.findall(text))
-    return plain_words(" ".join([text, *(" ".join(parts) for parts in names if len(parts) > 1)]))
-
-
-def cosines(documents: Sequence[list[str]]) -> Pairs:
-    """Only pairs that share a word are present."""
-    frequency = Counter(word for document in documents for word in set(document))
-    holders: dict[str, list[tuple[int, float]]] = defaultdict(list)
-    for index, document in enumerate(documents):
-        weights = {
-            word: (1 + math.log(count)) * math.log(1 + len(documents) / frequency[word])
-            for word, count in Counter(document).items()
-        }
-        length = math.hypot(*weights.values())
-        for word, weight in weights.items():
-            holders[word].append((index, weight / length))
-    pairs: Pairs = defaultdict(float)
-    for each in holders.values():
-        for (one, x), (other, y) in combinations(each, 2):
-            pairs[one, other] += x * y
-    return pairs
+JOINT = re.compile(r"_+|(?<=[a-z\d])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
+ENDING = re.compile(r"(?<=...)(ing|ie[sd]|e[sd]?|(?<!s)s|l?y)$")
+STOP_WORDS = frozenset(
+    """a an and are as at be but by can could for from has have if in into is it its may no not of
+    on or should so that the their then there this to was when which while will with would
+    auf bei das dem den der die ein eine für ist mit nicht und von wenn wird zu
+    con de del el en es la las los para por que se si un una y   não o os em um uma da
+    dans des du est et le les ne pas pour qui sur une   в если и из к на не по при что
+    않고 않는 않습 않아 않음 있는 있습""".split()  # noqa: SIM905
+)
+STEM_LETTERS = 6
+QUOTED_WEIGHT = 0.3
+UNIT = 2**15  # a product of two unit vectors fits in 32 bits
 
 
-def place(one: Finding, other: Finding) -> float:
-    if one.file and other.file and one.file != other.file:
-        return OTHER_FILE
-    near = one.file and one.line and other.line and abs(one.line - other.line) <= NEARBY_LINES
-    return SAME_PLACE if near else 1
+def stems(text: str) -> Iterator[tuple[str, float]]:
+    """Each with its weight. The parts of a name such as `getUserId` weigh one word together."""
+    for word in map("".join, WORD.findall(text)):
+        parts = [part.casefold() for part in JOINT.split(word) if part]
+        for part in parts:
+            if part not in STOP_WORDS:
+                yield ENDING.sub("", part)[:STEM_LETTERS], len(parts) ** -0.5
 
 
-def similarities(findings: Sequence[Finding]) -> Pairs:
-    texts = [f"{finding.title}\n{finding.body}" for finding in findings]
-    plain = cosines([plain_words(text) for text in texts])
-    split = cosines([with_split_names(text) for text in texts])
+def terms(text: str, quote: str = "") -> Terms:
+    """Words taken from the quoted code count less: any two remarks on that code share them."""
+    found = sorted(stems(text))  # so that a stem's greatest weight comes last, and stays
+    counts = Counter(stem for stem, _ in found)
+    quoted = dict(stems(quote))
     return {
-        (one, other): (plain.get((one, other), 0) + value)
-        / 2
-        * place(findings[one], findings[other])
-        for (one, other), value in split.items()
-    }
+        stem: weight * (1 + math.log(counts[stem])) * (QUOTED_WEIGHT if stem in quoted else 1)
+        for stem, weight in found
+    } or {text.strip(): 1}
+
+
+def cosines(documents: Sequence[Terms]) -> Iterator[list[float]]:
+    """A row for each document, of its cosine with every other.
+
+    Each term's weights in all the documents are packed into one long integer, 32 bits apiece, so
+    one multiplication does the work of a loop over them. Integer sums are exact in any order.
+    """
+    frequency = Counter(term for document in documents for term in document)
+    vectors = [unit_vector(document, frequency, len(documents)) for document in documents]
+    columns: dict[str, int] = defaultdict(int)
+    for index, vector in enumerate(vectors):
+        for term, weight in vector.items():
+            columns[term] += weight << 32 * index
+    for vector in vectors:
+        packed = sum(weight * columns[term] for term, weight in vector.items())
+        products = struct.unpack(f"<{len(vectors)}I", packed.to_bytes(4 * len(vectors), "little"))
+        yield [product / UNIT**2 for product in products]
+
+
+def unit_vector(document: Terms, frequency: Mapping[str, int], total: int) -> dict[str, int]:
+    """In whole units, and without the terms that no other document has."""
+    weights = {term: x * math.log(1 + total / frequency[term]) for term, x in document.items()}
+    length = math.hypot(*weights.values())
+    return {term: int(UNIT * x / length) for term, x in weights.items() if frequency[term] > 1}
 
 
 def likeness(one: str, other: str) -> float:
     """Of two whole texts: 1 when they use the same words, 0 when they share none."""
-    return 1 if one == other else cosines([plain_words(one), plain_words(other)]).get((0, 1), 0)
+    pair = terms(one), terms(other)
+    return 1 if pair[0] == pair[1] else next(cosines(pair))[1]
