@@ -9,7 +9,7 @@ import anyio
 
 from conclave.advisors.advisor import Reply, Request
 from conclave.advisors.implementers import PRESETS, Worker, implementer, plain
-from conclave.config.settings import xdg_folder
+from conclave.model.places import data_folder
 from conclave.context.mask import mask
 from conclave.context.template import Prompt, join, prompt, quoted
 from conclave.model.activity import Activity
@@ -36,7 +36,7 @@ class Handover(Value):
 
     def hire(self, project: Project, context: Context, run_id: str = "RUN") -> Worker:
         """The implementer, or the reason why it could not start."""
-        folder = (xdg_folder("XDG_DATA_HOME", ".local/share") / "worktrees" / run_id).resolve()
+        folder = (data_folder() / "worktrees" / run_id).resolve()
         if not project.root or not context.commit:
             raise UserError("--implement needs a git repository with a commit to start from.")
         if folder.is_relative_to(project.root):
