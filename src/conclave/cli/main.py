@@ -27,6 +27,7 @@ COMMANDS = {
     "setup": "first_run",
     "register": "plugin",
     "unregister": "plugin",
+    "mcp": "serve",
     "runs": "runs",
     "config": "config",
     "keys": "keys",

@@ -1,0 +1,33 @@
+"""`conclave mcp`."""
+
+from typing import Annotated
+
+import typer
+
+from conclave.model.errors import UserError
+
+
+def mcp(
+    print_config: Annotated[
+        bool, typer.Option("--print-config", help="Print what to paste into a client's settings.")
+    ] = False,
+) -> None:
+    """Serve the panel over stdio to an MCP client, such as Cursor or Claude Desktop.
+
+    Example: conclave mcp --print-config
+    """
+    import anyio
+
+    from conclave.mcp.install import install_command, snippet
+
+    try:
+        from conclave.mcp.server import serve
+    except ModuleNotFoundError as error:
+        raise UserError(f"the MCP server needs its SDK. Run: {install_command()}") from error
+    if print_config:
+        print(snippet())
+        return
+    try:
+        anyio.run(serve)
+    except* BrokenPipeError:
+        pass  # the client has gone

@@ -1,0 +1,1 @@
+"""The MCP server: a surface beside the command line, over the same workflows."""

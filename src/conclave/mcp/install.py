@@ -1,0 +1,50 @@
+"""What depends on how conclave was installed: the client's config, and how to add the SDK."""
+
+import json
+import os
+import shlex
+import sys
+from importlib import metadata
+from pathlib import Path
+
+from conclave.model.errors import UserError
+from conclave.workflows.register import terminal_command
+
+# A desktop client passes on few variables, and without these no advisor or setting is found.
+VARIABLES = ("PATH", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_CACHE_HOME")
+
+
+def snippet() -> str:
+    env = {name: os.environ[name] for name in VARIABLES if name in os.environ}
+    server = {"command": str(lasting_command()), "args": ["mcp"], "env": env}
+    return json.dumps({"mcpServers": {"conclave": server}}, indent=2)
+
+
+def lasting_command() -> Path:
+    launcher = Path(sys.prefix, "launcher")
+    program = launcher.readlink() if launcher.is_symlink() else Path(sys.argv[0]).absolute()
+    if not program.match("plugins/cache/*/*/*/bin/conclave"):
+        return program
+    if not terminal_command().exists():
+        raise UserError(
+            "the plugin's folder changes with each update, so a client needs "
+            f"{terminal_command()}. Run: conclave register && conclave mcp --print-config"
+        )
+    return terminal_command()
+
+
+def install_command() -> str:
+    """It never asks an index for conclave: that name on PyPI is someone else's."""
+    ours = metadata.distribution("conclave")
+    sdk = next(need for need in ours.requires or () if need.startswith("mcp")).partition(";")[0]
+    origin = json.loads(ours.read_text("direct_url.json") or "{}")
+    if origin and Path(sys.prefix, "uv-receipt.toml").exists():
+        url = origin["url"]
+        if git := origin.get("vcs_info"):
+            url = f"git+{url}@{git.get('requested_revision', '')}".removesuffix("@")
+        return shlex.join(["uv", "tool", "install", f"conclave[mcp] @ {url}"])
+    if Path(sys.prefix, "pipx_metadata.json").exists():
+        return shlex.join(["pipx", "inject", Path(sys.prefix).name, sdk])
+    if (ours.read_text("INSTALLER") or "").strip() == "uv":
+        return shlex.join(["uv", "pip", "install", "--python", sys.executable, sdk])
+    return shlex.join([sys.executable, "-m", "pip", "install", sdk])

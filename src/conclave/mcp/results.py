@@ -1,0 +1,52 @@
+"""What a tool returns: the gist of a run, small enough for a model's context."""
+
+from datetime import datetime
+
+from pydantic import BaseModel, Field
+
+from conclave.model.record import Run
+from conclave.model.terms import Format, Kind, Outcome, Severity, State
+from conclave.report import compose
+
+SUMMARY_CHARS, POSITION_CHARS, MOST_ITEMS = 16_000, 600, 30
+
+
+class Issue(BaseModel):
+    id: str
+    title: str
+    severity: Severity
+    file: str | None
+    line: int | None
+    backers: list[str]
+
+
+class Heading(BaseModel):
+    id: str
+    kind: Kind
+    timestamp: datetime
+    target: str
+    state: State
+    outcome: Outcome | None = Field(description="Null until the run has a result.")
+
+
+class Result(Heading):
+    issues: list[Issue] | None = Field(description="The top ones that stand; null if no result.")
+    positions: dict[str, str] = Field(description="How each advisor's answer begins.")
+    warnings: list[str]
+    summary: str = Field(description="The report, in Markdown.")
+
+
+def heading(run: Run) -> Heading:
+    return Heading(**dict(run), target=run.context.target)
+
+
+def result(run: Run) -> Result:
+    standing = [Issue(**dict(each), backers=each.backers) for each in run.issues if each.counts]
+    return Result(
+        **dict(heading(run)),
+        # An empty list would read as a clean review.
+        issues=None if run.outcome in (None, Outcome.FAILED) else standing[:MOST_ITEMS],
+        positions={each.advisor: each.text[:POSITION_CHARS] for each in run.positions},
+        warnings=run.warnings[:MOST_ITEMS],
+        summary=compose.fitted(compose.document(run, Format.SUMMARY), SUMMARY_CHARS),
+    )

@@ -1,0 +1,57 @@
+"""Serving the tools over stdio. The SDK keeps the real stdin and stdout from everything else."""
+
+import os
+from typing import Any
+
+import anyio
+from mcp.server.mcpserver import MCPServer
+from mcp.server.mcpserver.exceptions import ToolError, UnexpectedToolError
+from mcp.types import CallToolResult, InputRequiredResult, ToolAnnotations
+
+from conclave import __version__
+from conclave.mcp import panels, tools
+from conclave.model.errors import UserError, first_of, suggestion
+from conclave.model.terms import State
+from conclave.workflows.signals import until_signalled
+
+PANELS = (tools.review, tools.consult, tools.ask, tools.council, tools.decide, tools.settle)
+READERS = (tools.get_run, tools.wait_run, tools.list_runs)
+
+
+class Server(MCPServer):
+    async def call_tool(
+        self, name: str, arguments: dict[str, Any], context: panels.Client | None = None
+    ) -> CallToolResult | InputRequiredResult:
+        # The SDK would drop a misspelt argument, and the panel would answer another question.
+        for tool in await self.list_tools():
+            known = tool.input_schema["properties"]
+            if tool.name == name and (wrong := min(arguments.keys() - known, default=None)):
+                raise ToolError(f"{name} takes no {wrong!r}. {suggestion(wrong, known)}")
+        try:
+            called = await super().call_tool(name, arguments, context)
+        except UnexpectedToolError as crash:
+            if isinstance(cause := first_of(crash.__cause__ or crash), UserError):
+                raise ToolError(str(cause)) from None
+            raise
+        if isinstance(called, CallToolResult):
+            called.is_error = called.structured_content.get("state") == State.FAILED
+        return called
+
+
+async def serve() -> None:
+    server = Server("conclave", version=__version__, log_level="WARNING")
+    for tool in (*PANELS, *READERS, tools.cancel_run):
+        hints = ToolAnnotations(
+            read_only_hint=tool in READERS, destructive_hint=False, open_world_hint=tool in PANELS
+        )
+        server.add_tool(tool, annotations=hints)
+    async with anyio.create_task_group() as tasks:
+        tasks.start_soon(leave_when_signalled)
+        await server.run_stdio_async()
+        tasks.cancel_scope.cancel()
+
+
+async def leave_when_signalled() -> None:
+    if number := await until_signalled(anyio.sleep_forever):
+        await panels.end_all()
+        os._exit(128 + number)  # the SDK reads stdin in a thread that nothing can interrupt
