@@ -24,6 +24,8 @@ def exit_code(run: Run) -> int:
 def print_run(run: Run, form: Format, code: int = 0, already_printed: int = 0) -> None:
     if form is Format.JSON:
         print_json(run)
+    elif form is Format.HTML:
+        print_page(compose.document(run, form), run)
     else:
         room = (ROOM_ON_FAILURE if code else ROOM) - already_printed
         print_document(compose.document(run, form), form, room)
@@ -33,8 +35,16 @@ def print_json(value: object) -> None:
     sys.stdout.buffer.write(to_json(value, indent=2) + b"\n")
 
 
+def print_page(blocks: Sequence[Block], run: Run | None = None) -> None:
+    from conclave.report import html
+
+    sys.stdout.buffer.write(html.render(blocks, run).encode(errors="replace"))
+
+
 def print_document(blocks: Sequence[Block], form: Format = Format.FULL, room: int = ROOM) -> None:
-    if sys.stdout.isatty() and form is not Format.MARKDOWN:
+    if form is Format.HTML:
+        print_page(blocks)
+    elif sys.stdout.isatty() and form is not Format.MARKDOWN:
         from rich.console import Console
 
         from conclave.report import terminal

@@ -58,12 +58,19 @@ def list_runs(
         brief = {"id", "kind", "timestamp", "state", "outcome", "context", "parent"}
         print_json([run.model_dump(include=brief) for run in found[:limit]])
     else:
-        print_document(listings.history(found[:limit]))
+        print_document(
+            listings.history(found[:limit]), Format.FULL if form is Format.SUMMARY else form
+        )
 
 
 @app.command()
 def show(
-    name: RunName = "last", form: FormatOption = Format.SUMMARY, mode: ModeOption = None
+    name: RunName = "last",
+    form: FormatOption = Format.SUMMARY,
+    mode: ModeOption = None,
+    browse: Annotated[
+        bool, typer.Option("--open", help="Show it as a page, in a browser.")
+    ] = False,
 ) -> None:
     """Show a run, or as much of it as there is so far. Never waits.
 
@@ -77,7 +84,12 @@ def show(
     run = project.find_run(name)
     if mode:
         retally(run, mode, project.settings.threshold)
-    print_run(run, form)
+    if browse:
+        from conclave.cli.browser import open_page
+
+        open_page(run, project.store)
+    else:
+        print_run(run, form)
 
 
 @app.command()

@@ -3,6 +3,7 @@
 from enum import StrEnum, auto
 
 MOST_ROUNDS = 20
+PIPED_PATH = "stdin"  # stands for code that has no file
 HOST = "the host"  # the assistant that called conclave, where it speaks beside the advisors
 
 
@@ -97,6 +98,9 @@ class Verdict(StrEnum):
     WONT_FIX = "wont-fix"
 
 
+USER_VERDICTS = (Verdict.REAL, Verdict.FALSE_POSITIVE, Verdict.WONT_FIX)
+
+
 class Mode(StrEnum):
     BEST_OF_ALL = "bestOfAll"
     STRICT_MAJORITY = "strictMajority"
@@ -115,3 +119,4 @@ class Format(StrEnum):
     FULL = auto()
     MARKDOWN = auto()
     JSON = auto()
+    HTML = auto()

@@ -24,6 +24,7 @@ def document(run: Run, form: Format) -> list[Block]:
     kind = {Kind.REVIEW: review, Kind.DECIDE: decision}.get(run.kind, questions)
     title = kind.headline(run) if concluded else f"{run.kind.capitalize()} {unfinished(run)}"
     everything = form is Format.FULL or not concluded
+    answers = parts.raw_answers("Answers", run.answers) if everything else parts.unread(run)
     return [
         Heading(f"Scripted demo. {title}" if run.scripted else title, 1),
         Prose(run.question) if run.question else say(f"Looked at {parts.scope(run.context)}."),
@@ -31,7 +32,7 @@ def document(run: Run, form: Format) -> list[Block]:
         *parts.cautions(run.secrets, run.warnings),
         *parts.synthesis(run),
         *kind.body(run, brief=form is Format.SUMMARY),
-        *(parts.raw_answers("Answers", run.answers) if everything else parts.unread(run)),
+        *([] if form is Format.HTML else answers),  # the page has them in its timeline
         parts.footer(run),
     ]
 

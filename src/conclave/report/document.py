@@ -50,6 +50,7 @@ class Code:
 class Item:
     line: Line
     body: Sequence["Block"] = ()
+    issue: str | None = None  # the id of the one that it stands for
 
 
 @dataclass(frozen=True)

@@ -27,7 +27,7 @@ def body(run: Run, brief: bool) -> list[Block]:
 
 def point(issue: Issue) -> Item:
     line = [Span(issue.title, "strong"), Span(f" ({', '.join(issue.supporters)})", "dim")]
-    return Item(line, [Prose(issue.lead.body)] if issue.lead.body else [])
+    return Item(line, [Prose(issue.lead.body)] if issue.lead.body else [], issue.id)
 
 
 def prose(run: Run) -> list[Block]:

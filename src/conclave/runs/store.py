@@ -20,7 +20,8 @@ from conclave.model.terms import State
 
 DIGITS = "0123456789abcdefghjkmnpqrstvwxyz"
 ID = re.compile(rf"[{DIGITS}]{{13}}")
-OWN_FILES = RECORD, INPUT, LOCK, CANCEL = "run.json", "input.json", "lock", "cancel"
+OWN_FILES = "run.json", "input.json", "lock", "cancel", "report.html"
+RECORD, INPUT, LOCK, CANCEL, PAGE = OWN_FILES
 POLL_SECONDS = 0.1
 
 

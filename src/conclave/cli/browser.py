@@ -1,0 +1,23 @@
+"""Showing a run in the user's browser."""
+
+import sys
+import webbrowser
+
+from conclave.model.errors import UserError
+from conclave.model.record import Run
+from conclave.model.terms import Format
+from conclave.report import compose, html
+from conclave.runs.store import PAGE, Store
+
+
+def open_page(run: Run, store: Store) -> None:
+    folder = store.folder(run.id)
+    page = folder.path.absolute() / PAGE
+    try:
+        folder.write(PAGE, html.render(compose.document(run, Format.HTML), run).encode())
+    except OSError as error:
+        instead = f"conclave runs show {run.id} --format html > {PAGE}"
+        raise UserError(f"cannot write {page}: {error.strerror}. Try: {instead}") from error
+    print(page, flush=True)
+    if not webbrowser.open(page.as_uri()):
+        print("conclave: found no browser. Open that file in one, or set BROWSER.", file=sys.stderr)

@@ -1,0 +1,123 @@
+"""A document as one page that runs nothing and loads nothing. A run adds its grid and timeline."""
+
+from base64 import b64encode
+from collections.abc import Sequence
+from hashlib import sha256
+from importlib.resources import files
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markdown_it import MarkdownIt
+from markdown_it.renderer import RendererHTML
+from markdown_it.token import Token
+from markupsafe import Markup
+
+from conclave.model.record import Ballot, Issue, Run
+from conclave.model.terms import Outcome
+from conclave.report import review
+from conclave.report.document import Block, Heading, Style, count, span, visible
+
+MARKS = {
+    "blind": ("●", "raised it blind"),
+    "won": ("▲", "won in debate"),
+    "dissent": ("✕", "dissents"),
+    "silent": ("·", "did not raise it"),
+    "absent": ("?", "did not cover it"),
+}
+# Links and images would reach out of the page, and the others would change the characters shown.
+LEFT_AS_TYPED = ["link", "image", "autolink", "reference", "entity", "escape", "strikethrough"]
+
+
+def render(blocks: Sequence[Block], run: Run | None = None) -> str:
+    pages = Environment(
+        loader=PackageLoader(__package__, "page"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        finalize=shown,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    pages.filters.update(span=span, prose=prose, kind=lambda block: type(block).__name__)
+    pages.globals.update(count=count, discounted=review.discounted)
+    style = (files(__package__) / "page/style.css").read_text("utf-8")
+    return pages.get_template("run.html" if run else "document.html").render(
+        blocks=blocks,
+        title=next((each.text for each in blocks[:1] if isinstance(each, Heading)), "Conclave"),
+        style=Markup(style),
+        style_hash=b64encode(sha256(style.encode()).digest()).decode(),
+        **(views(run) if run else {}),
+    )
+
+
+def shown(value: object) -> object:
+    """Every value passes here on its way into the page."""
+    return visible(value) if isinstance(value, str) and not isinstance(value, Markup) else value
+
+
+def views(run: Run) -> dict[str, object]:
+    coverage = run.coverage()
+    return {
+        "run": run,
+        "tone": tone(run),
+        "marks": MARKS,
+        "issues": {issue.id: issue for issue in run.issues},
+        "grid": [(issue, standings(issue, run, coverage)) for issue in run.issues],
+        "votes": votes(run.decision.ballots) if run.decision else {},
+        "first_words": {a.advisor: a.text for a in reversed(run.answers) if a.ok},
+        "duration": max((a.started + a.seconds for a in run.answers), default=0),
+    }
+
+
+def tone(run: Run) -> Style:
+    if run.outcome is None:
+        return "bad" if run.state.ended else "dim"
+    if run.outcome is Outcome.FAILED or (run.implementation and run.implementation.problem):
+        return "bad"
+    if run.secrets or run.outcome in (Outcome.FINDINGS, Outcome.INCOMPLETE, Outcome.ESCALATED):
+        return "warn"
+    return "dim" if run.outcome is Outcome.EMPTY else "good"
+
+
+def standings(issue: Issue, run: Run, coverage: dict[str, set[str]]) -> list[str]:
+    """For each seat, a key of `MARKS`."""
+    readers = [advisor for advisor, paths in coverage.items() if issue.file in paths]
+    sides = {
+        "dissent": issue.dissent,
+        "blind": issue.supporters,
+        "won": issue.won,
+        "silent": readers or [*coverage] or [*run.heard],
+    }
+    return [
+        next((side for side, names in sides.items() if seat.name in names), "absent")
+        for seat in run.panel
+    ]
+
+
+def votes(ballots: Sequence[Ballot]) -> dict[str, list[str | None]]:
+    """Each voter's letter in each round."""
+    cast = [{vote.advisor: vote.vote for vote in ballot.votes} for ballot in ballots]
+    voters = {*(v for each in cast for v in each), *(v for b in ballots for v in b.abstained)}
+    return {voter: [each.get(voter) for each in cast] for voter in sorted(voters)}
+
+
+class ProseRenderer(RendererHTML):
+    def renderToken(self, tokens: Sequence[Token], idx: int, *_: Any) -> str:
+        """Bare tags, so that no attribute comes from a model."""
+        token = tokens[idx]
+        if token.hidden:
+            return ""
+        if token.tag in ("em", "strong") and token.markup != "**":  # __init__, a*b*c
+            return token.markup
+        if token.tag == "ol" and token.attrs:
+            return f'<ol start="{int(token.attrs["start"])}">'
+        tag = "h4" if token.type.startswith("heading") else token.tag  # below the page's own
+        return f"<{'/' * (token.nesting < 0)}{tag}>"
+
+
+READER = MarkdownIt("js-default", {"breaks": True}, renderer_cls=ProseRenderer)
+READER.disable(LEFT_AS_TYPED)
+
+
+def prose(text: str) -> Markup:
+    """A model's Markdown, with its lists, tables and code. HTML in it stays text."""
+    return Markup(READER.render(visible(text)))

@@ -1,0 +1,222 @@
+"""The page, as Chromium shows it."""
+
+import json
+import os
+import shutil
+import stat
+from datetime import UTC, datetime
+from pathlib import Path
+
+import pytest
+from playwright.sync_api import sync_playwright
+from support.user import CLEAN, FAIL, findings
+from support.vendors import offline
+
+from conclave.model.record import Run
+from conclave.model.terms import Format
+from conclave.report import compose, html
+
+HOSTILE = (
+    "</script></title></pre>\"'><img src=x onerror=alert(1)><script>alert(2)</script> "
+    "![a](http://127.0.0.1/a) [b](javascript:alert(3)) &lt; {{7*7}} [bold] ::error:: __init__ "
+    + "long"
+    * 40
+)
+SENT, SHOWN = f"{HOSTILE} \x1b[31m\u202e", rf"{HOSTILE} \x1b[31m\u202e"
+RACE = {"title": "The token refresh races with readers", "severity": "high"}
+
+
+@pytest.fixture(scope="module")
+def browser(tmp_path_factory):
+    if not offline.only_loopback():
+        pytest.skip("the browser runs only with loopback as the whole network, as in tests/run")
+    if not (chromium := shutil.which("chromium")):
+        pytest.skip("chromium is not on the PATH")
+    env = {"HOME": str(tmp_path_factory.mktemp("browser")), "PATH": os.defpath}
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium, env=env)
+
+
+@pytest.fixture
+def visit(browser, tmp_path):
+    """Opens a page at a phone's width. No page may load, run or log anything, or be too wide."""
+    page, events, file = (
+        browser.new_page(viewport={"width": 390, "height": 800}),
+        [],
+        tmp_path / "p.html",
+    )
+    page.on("request", lambda request: request.url == file.as_uri() or events.append(request.url))
+    page.on("console", lambda message: events.append(message.text))
+    page.on("dialog", lambda dialog: (events.append(dialog.message), dialog.dismiss()))
+
+    def opened(text):
+        file.write_text(text, "utf-8")
+        page.goto(file.as_uri())
+        assert not events
+        assert not page.locator("script, img, [onerror], [src], [href]:not([href^='#'])").count()
+        assert page.evaluate("document.documentElement.scrollWidth") <= 390
+        return page
+
+    return opened
+
+
+def page_of(**fields):
+    usual = {"id": "r", "kind": "review", "timestamp": datetime.now(UTC), "seed": 1, "context": {}}
+    run = Run.model_validate(usual | {"state": "complete"} | fields)
+    return html.render(compose.document(run, Format.HTML), run)
+
+
+def seats(*names):
+    return [{"name": name, "provider": "custom", "family": name} for name in names]
+
+
+def answer(advisor, **fields):
+    usual = {"step": "review", "status": "ok", "protection": "tools", "files": ["a.py"]}
+    return usual | {"advisor": advisor} | fields
+
+
+def issue(number, *supporters, text="A bug", **fields):
+    said = dict.fromkeys(("title", "body", "quote", "suggestion", "file"), text)
+    members = [said | {"id": name, "advisor": name} for name in supporters]
+    usual = {"id": str(number), "title": text, "severity": "high", "file": "a.py"}
+    people = {"supporters": supporters, "families": supporters, "representative": supporters[0]}
+    return usual | people | {"members": members} | fields
+
+
+def rows(page, table):
+    return [" ".join(row.split()) for row in page.locator(f"{table} tbody tr").all_inner_texts()]
+
+
+def test_a_debated_review_shows_where_each_advisor_stood(dev, visit):
+    def stance(side):
+        return json.dumps({"positions": [{"issue": 1, "stance": side, "evidence": f"I {side}"}]})
+
+    dev.advisor("chair", "Summed up.", scope=[])
+    dev.advisor("a", findings(RACE | {"quote": "return a - b", "body": SENT}), stance("agree"))
+    dev.advisor("b", CLEAN, stance("agree"))
+    dev.advisor("c", CLEAN, stance("challenge"))
+    dev.advisor("d", FAIL)
+    out = dev.run("review", "--rounds", "2", "--moderator", "chair", "--format", "html").out
+    assert str(dev.folder) not in out
+    page = visit(out)
+    assert rows(page, ".grid") == [f"1 HIGH {RACE['title']} ● ▲ ✕ ?"]
+    page.click(".grid a")
+    card = page.inner_text(":target")
+    assert all(text in card for text in ("app.py:2", "return a - b", SHOWN, "I challenge"))
+    assert '{"findings"' not in page.inner_text("body")
+    page.click("summary:has-text('b review')")
+    assert CLEAN in page.inner_text("body")
+
+
+def test_text_stays_text_wherever_it_comes_from(visit):
+    said = {"advisor": SENT, "evidence": SENT}
+    judged = {
+        "stances": [said | {"round": 2, "side": "revise", "title": SENT}],
+        "verification": said | {"verdict": "confirmed"},
+        "ruling": {"keep": True, "reason": SENT},
+    }
+    page = visit(
+        page_of(
+            outcome="findings",
+            context={"repository": "/repo", "target": SENT},
+            panel=seats(SENT),
+            answers=[answer(SENT, text=SENT, first_text=SENT, error=SENT)],
+            issues=[issue(1, SENT, text=SENT, excerpt=SENT, verdict="real", note=SENT, **judged)],
+            warnings=[SENT],
+        )
+    )
+    places = page.locator(".banner, .facts, .issue > h3, pre, .voice .prose, details > .bad")
+    assert [SHOWN in text for text in places.all_text_contents()] == [True] * 13
+
+
+def test_the_policy_would_stop_what_escaping_missed(browser):
+    page = browser.new_page()
+    page.set_content(page_of().replace("<main>", "<main><script>document.title = 'ran'</script>"))
+    assert page.title().startswith("Review")
+
+
+def test_a_decision_shows_who_changed_its_vote(visit):
+    def ballot(round, abstained=(), **cast):
+        votes = [{"advisor": name, "vote": letter} for name, letter in cast.items()]
+        return {"round": round, "votes": votes, "abstained": abstained}
+
+    decision = {
+        "proposals": [{"letter": letter, "author": "a", "title": SENT} for letter in "AB"],
+        "ballots": [ballot(1, ["c"], a="A", b="B"), ballot(2, a="B", b="B", c="B")],
+        "chosen": "B",
+    }
+    page = visit(page_of(kind="decide", outcome="decided", decision=decision))
+    assert rows(page, ".rounds") == ["a A B from A", "b B B", "c no vote B"]
+    assert SHOWN in page.title()
+
+
+def test_a_council_shows_first_and_last_positions_with_their_markdown(visit):
+    final = "Use a **queue**.\n\n# Why\n\n3. `retry`\n\n| a |\n|--:|\n| b |"
+    fields = {
+        "answers": [answer("a", text="Use cron."), answer("a", round=2, text=final)],
+        "positions": [{"advisor": "a", "text": final, "moved": True, "label": 1}],
+    }
+    page = visit(page_of(kind="council", outcome="answered", panel=seats("a"), **fields))
+    assert rows(page, ".facts")[0] == "a moved Use cron. Use a queue."
+    assert page.inner_text(".prose ol[start='3'] code") == "retry"
+    assert page.locator("h1").count() == 1
+
+
+def test_twelve_advisors_and_two_hundred_issues_fit_a_phone_in_light_and_dark(visit):
+    names = [f"advisor-with-a-name-{n}" for n in range(12)]
+    answers = [*map(answer, names[:-1]), answer(names[-1], files=["b.py"])]
+    issues = [issue(n, *names[: n % 3 + 1]) for n in range(200)]
+    page = visit(page_of(outcome="findings", panel=seats(*names), answers=answers, issues=issues))
+    assert rows(page, ".grid")[-1] == f"199 HIGH A bug ● ● {'· ' * 9}?"
+    assert page.locator(".tall").evaluate("grid => grid.scrollWidth <= grid.clientWidth")
+    page.locator(".grid a").last.scroll_into_view_if_needed()
+    assert (
+        page.locator(".grid thead").bounding_box()["y"] >= page.locator(".tall").bounding_box()["y"]
+    )
+    background = "getComputedStyle(document.body).backgroundColor"
+    light = page.evaluate(background)
+    page.emulate_media(color_scheme="dark")
+    assert page.evaluate(background) != light
+
+
+@pytest.mark.parametrize(
+    ("state", "outcome", "word"),
+    [
+        ("failed", "failed", "FAILED"),
+        ("interrupted", None, "INTERRUPTED"),
+        ("spawning", None, "IN PROGRESS"),
+    ],
+)
+def test_a_run_without_a_result_says_so_first(visit, state, outcome, word):
+    page = visit(page_of(state=state, outcome=outcome, panel=seats("a")))
+    assert page.inner_text("body").startswith(word)
+    assert not page.locator(".is-good").count()
+
+
+def test_every_kind_of_output_can_be_a_page(dev, visit):
+    dev.advisor("a", "Use a queue.")
+    for words, expected in (
+        (("review", "--dry-run"), "Dry run"),
+        (("consult", "Why?"), "Use a queue."),
+        (("runs", "list"), "consult"),
+    ):
+        assert expected in visit(dev.run(*words, "--format", "html").out).inner_text("main")
+
+
+def test_open_writes_a_private_file_that_goes_with_the_run(dev):
+    dev.advisor("a", findings(RACE))
+    dev.review()
+    result = dev.run("runs", "show", "--open")
+    file = Path(result.out.strip())
+    assert result.code == 0 and "found no browser" in result.err
+    assert RACE["title"] in file.read_text() and stat.S_IMODE(file.stat().st_mode) == 0o600
+    viewer = dev.install("viewer", '#!/bin/sh\necho "$1" > "$HOME/opened"\n')
+    assert not dev.run("runs", "show", "--open", env={"BROWSER": viewer}).err
+    assert (dev.home / "opened").read_text().strip() == file.as_uri()
+    dev.run("runs", "delete", "last")
+    assert not file.parent.exists()
+
+
+def test_a_clean_review_that_holds_a_secret_is_not_green(visit):
+    page = visit(page_of(outcome="clean", secrets=[{"path": ".env", "kind": "API key"}]))
+    assert "1 secret" in page.inner_text(".banner.is-warn")
