@@ -24,6 +24,7 @@ def test_the_wizard_asks_again_after_a_typo_then_saves_tests_and_registers(two):
     screen = on_a_terminal(two, "setup", typed="basel\nbasil\n\ny\ny\n")
 
     assert "What is sent" in screen and "Did you mean basil?" in screen and "Ready." in screen
+    assert "conclave mcp --print-config" in screen
     assert config(two) == before | {"panel": ["basil"]}
     assert (len(two.calls("ada")), len(two.calls("basil"))) == (0, 1)
     assert (two.home / ".claude/commands/setup.md").exists()

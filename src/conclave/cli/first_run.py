@@ -115,6 +115,8 @@ def carry_out(plan: "Plan") -> None:
     print("Calling each advisor...\n" if plan.live else "", flush=True)
     found = workflow.doctor(Path.cwd(), plan.live)
     print_document(health.verdict(found))
+    if found.ready:
+        print("\nTo use the panel from Cursor or another MCP client: conclave mcp --print-config")
     raise typer.Exit(0 if found.ready else NOT_REVIEWED)
 
 
