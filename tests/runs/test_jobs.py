@@ -120,7 +120,8 @@ def test_delete_removes_only_our_files_and_the_cached_answers_with_them(dev):
     assert "Deleted 1 run" in dev.run("runs", "delete", "--older-than", "30d").out
     assert listed(dev) == [new["id"]]
     dev.run("runs", "delete", new["id"])
-    assert [path.name for path in dev.data_dir.rglob("*") if path.is_file()] == ["mine"]
+    left = (path for path in dev.data_dir.rglob("*") if "-memory-" not in path.parent.name)
+    assert [path.name for path in left if path.is_file()] == ["mine"]
 
 
 def test_a_later_run_clears_the_folder_of_one_killed_with_its_watchdog(dev):

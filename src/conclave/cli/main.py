@@ -22,6 +22,8 @@ COMMANDS = {
     "decide": "deliberation",
     "demo": "review",
     "merge": "review",
+    "verdict": "verdicts",
+    "stats": "verdicts",
     "doctor": "first_run",
     "models": "first_run",
     "setup": "first_run",

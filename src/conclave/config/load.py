@@ -20,6 +20,8 @@ from conclave.config.settings import Settings
 from conclave.config.typed import from_text
 from conclave.model.errors import UserError, suggestion
 
+EXCLUDE = ("exclude",)
+
 
 @dataclass(frozen=True)
 class Config:
@@ -63,7 +65,7 @@ def read_template(path: Path) -> str:
 
 @dataclass
 class Layers:
-    """The settings so far. Each layer replaces single keys of those below it."""
+    """The settings so far. A layer replaces single keys of those below, or adds to `exclude`."""
 
     providers: Collection[str]
     values: Values = field(default_factory=dict)
@@ -77,6 +79,8 @@ class Layers:
 
     def add(self, values: Values, origin: str) -> None:
         self.check(values, origin)
+        if EXCLUDE in values:  # the last pattern that fits wins, so no layer undoes the user's
+            values = values | {EXCLUDE: [*values[EXCLUDE], *self.values.get(EXCLUDE, [])]}
         self.values |= values
         self.origins |= {dotted(key): origin for key in values}
 

@@ -1,7 +1,7 @@
 """The ledger of a debate. Advisors argue; this code keeps who stands where."""
 
 import re
-from collections.abc import Collection, Container, Mapping, Sequence
+from collections.abc import Callable, Collection, Container, Mapping, Sequence
 
 from conclave.consensus import findings
 from conclave.consensus.merge import merge
@@ -66,8 +66,8 @@ RULINGS = Form(
 
 
 def disputed(issues: Sequence[Issue], present: Collection[str]) -> list[Issue]:
-    """Those that are neither backed by all who are present, nor given up by all."""
-    return [i for i in issues if i.backers and not set(present) <= set(i.backers)]
+    """Those that still count, and are not backed by all who are present."""
+    return [i for i in issues if i.counts and not set(present) <= set(i.backers)]
 
 
 def standing(issues: Sequence[Issue]) -> list[tuple[list[str], list[str]]]:
@@ -80,6 +80,7 @@ def entered(
     answers: Sequence[Answer],
     paths: Container[str],
     families: Mapping[str, str],
+    grounded: Callable[[list[Finding]], list[Finding]] = list,
 ) -> list[Issue]:
     """The ledger after a round of debate."""
     ledger, raised = {issue.id: issue for issue in issues}, []
@@ -91,7 +92,7 @@ def entered(
         for n, item in enumerate(new, 1):
             name = f"{answer.advisor}:{answer.round}.{n}"
             raised.append(findings.finding(item, name, answer.advisor, paths))
-    for fresh in merge(raised, families):
+    for fresh in merge(grounded(raised), families):
         known = next((old for old in ledger.values() if same(old.lead, fresh.lead)), None)
         issue = with_raised(known, fresh, answers[0].round, str(len(ledger) + 1))
         ledger[issue.id] = issue

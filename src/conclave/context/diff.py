@@ -56,7 +56,7 @@ def parse_piped(text: str) -> list[Patch]:
     # Code may quote a diff, so a diff must open as one or end inside a hunk.
     if not patches or re.match(r"diff |--- |Index: |Only in |Binary |commit |From \w{40}", text):
         return patches
-    *_, (_, last, number) = _walk(lines_of(patches[-1].text.rstrip()))
+    *_, (_, last, number) = walk(lines_of(patches[-1].text.rstrip()))
     return patches if number is not None or last.startswith(("\\ ", "Binary files ")) else []
 
 
@@ -67,7 +67,7 @@ def parse(text: str) -> list[Patch]:
     return [_patch(lines[a:b]) for a, b in zip(starts, [*starts[1:], None], strict=False)]
 
 
-def _walk(lines: list[str]) -> Iterator[tuple[int, str, int | None]]:
+def walk(lines: list[str]) -> Iterator[tuple[int, str, int | None]]:
     """Each line with its index and, inside a hunk, its place in the new file.
 
     Only a hunk's counts can tell a removed "-- x" from a header.
@@ -86,7 +86,7 @@ def _walk(lines: list[str]) -> Iterator[tuple[int, str, int | None]]:
 
 def _starts(lines: list[str]) -> Iterator[int]:
     in_header = False
-    for index, line, number in _walk(lines):
+    for index, line, number in walk(lines):
         if number is not None or line.startswith("@@"):
             in_header = False
         elif line.startswith(("diff --git ", "diff --cc ")):
@@ -111,7 +111,7 @@ def _patch(lines: list[str]) -> Patch:
         patch.unreadable = "binary"
     elif header.startswith("Only in "):
         patch.unreadable = "the diff names it without its content"
-    for index, line, number in _walk(lines):
+    for index, line, number in walk(lines):
         if number is not None and line[0] == "+":
             patch.added[index] = number
         patch.removed += number is not None and line[0] == "-"

@@ -2,7 +2,7 @@
 
 import re
 
-SECRET_FILE = "secret file"
+SECRET_FILE, GENERATED = "secret file", "generated"
 
 # Searched for in "/" + path: a pattern that opens with a literal is several times quicker.
 SECRETS = re.compile(r"""(?x)/(?:
@@ -55,13 +55,11 @@ def belongs_in_copy(path: str) -> bool:
 
 def reason_by_name(path: str) -> str | None:
     path = path.lower()
-    if is_secret(path):
-        return SECRET_FILE
     if path.endswith(LOCKFILE_ENDINGS):
         return "lockfile"
     if path.endswith(MINIFIED_ENDINGS):
         return "minified"
-    return "generated" if path.endswith(GENERATED_ENDINGS) else None
+    return GENERATED if path.endswith(GENERATED_ENDINGS) else None
 
 
 def reason_by_content(path: str, content: bytes) -> str | None:
@@ -69,4 +67,4 @@ def reason_by_content(path: str, content: bytes) -> str | None:
     if script and len(content) > 1000 * (content.count(b"\n") + 1):
         return "minified"
     opening = b"\n".join(content[:1000].split(b"\n")[:5]).decode(errors="replace")
-    return "generated" if re.search(GENERATED_NOTICE, opening) else None
+    return GENERATED if re.search(GENERATED_NOTICE, opening) else None

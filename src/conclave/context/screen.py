@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 
 from conclave.context.change import FileChange
 from conclave.context.diff import Patch
-from conclave.context.exclusions import SECRET_FILE, is_secret, reason_by_name
+from conclave.context.exclusions import SECRET_FILE, is_secret
 from conclave.context.mask import Span, find_secrets, mask
 from conclave.model.record import Omitted, Secret
 
@@ -18,9 +18,10 @@ def screen(
     secrets: dict[tuple[str, int | None], Secret] = {}
     for patch in patches:
         path = patch.path
-        if reason := _reason(patch) or reasons.get(path):
+        secret_file = is_secret(path) or is_secret(patch.old_path)
+        if reason := SECRET_FILE if secret_file else reasons.get(path) or patch.unreadable:
             omitted[path] = Omitted(path=path, reason=reason)
-            if reason == SECRET_FILE and not patch.deleted:
+            if secret_file and not patch.deleted:
                 secrets[path, None] = Secret(path=path, kind=SECRET_FILE)
             continue
         spans = find_secrets(patch.text)
@@ -35,12 +36,6 @@ def screen(
             removed=earlier.removed + patch.removed,
         )
     return list(files.values()), list(omitted.values()), list(secrets.values())
-
-
-def _reason(patch: Patch) -> str | None:
-    if is_secret(patch.old_path):
-        return SECRET_FILE
-    return reason_by_name(patch.path) or patch.unreadable
 
 
 def _added_secrets(patch: Patch, spans: list[Span]) -> Iterator[Secret]:

@@ -9,9 +9,8 @@ from pathlib import Path
 
 from conclave.context import diff, versions
 from conclave.context.change import Change
-from conclave.context.copy import contents
 from conclave.context.diff import Patch
-from conclave.context.exclusions import is_binary, is_secret, reason_by_content
+from conclave.context.exclusions import is_binary, is_secret
 from conclave.context.git import (
     MAX_FILE_BYTES,
     Repository,
@@ -22,13 +21,14 @@ from conclave.context.git import (
 )
 from conclave.context.mask import mask
 from conclave.context.screen import screen
+from conclave.context.unwanted import unwanted
 from conclave.context.versions import Version, read_plain
 from conclave.model.errors import UserError
 from conclave.model.record import Context
+from conclave.model.terms import PIPED_PATH
 
 CONVENTIONS = ("REVIEW.md", "AGENTS.md", "CLAUDE.md")
 MAX_CONVENTION_CHARACTERS = 8_000
-PIPED_PATH = "stdin"
 PATCH = ("-p", "-M", "--no-ext-diff", "--no-textconv")
 # To learn whether a submodule is dirty, git would run in it with that repository's filters.
 WORK_TREE_PATCH = (*PATCH, "--ignore-submodules=dirty")
@@ -64,20 +64,20 @@ class Found:
     warnings: list[str] = field(default_factory=list)
 
 
-def gather(target: Target, cwd: Path) -> Change:
+def gather(target: Target, cwd: Path, exclude: Sequence[str] = ()) -> Change:
     cwd = cwd.resolve()
     repository = find_repository(cwd)
     named = [_locate(cwd, path) for path in target.paths]
     root = repository.root if repository else Path(os.path.commonpath([cwd, *named]))
     paths = list(dict.fromkeys(_relative(root, path) for path in named))
     if target.kind is TargetKind.STDIN:
-        return _change(_piped(target.piped, repository, root, paths), repository)
+        return _change(_piped(target.piped, repository, root, paths), repository, exclude)
     if repository:
         found = _in_repository(target, repository, paths)
     else:
         found = _outside_git(target, root, named)
     _add_unchanged(found, paths, stored=target.kind not in (TargetKind.AUTO, TargetKind.WORKING))
-    return _change(found, repository)
+    return _change(found, repository, exclude)
 
 
 def _locate(cwd: Path, name: str) -> Path:
@@ -238,13 +238,13 @@ def _whole(path: str, content: bytes | None) -> Patch:
     return diff.whole_file(path, content.decode("utf-8-sig", "replace"))
 
 
-def _change(found: Found, repository: Repository | None) -> Change:
+def _change(found: Found, repository: Repository | None, exclude: Sequence[str]) -> Change:
     for patch in found.patches:
         if is_secret(patch.old_path):  # a new name does not make it less so
             found.version.drop(patch.path)
     paths = sorted({patch.path for patch in found.patches})
     snapshot, warnings = found.version.snapshot(near=paths)
-    reasons = {path: reason_by_content(path, text) for path, text in contents(snapshot, paths)}
+    reasons = unwanted(found.patches, snapshot, found.before, exclude)
     files, omitted, secrets = screen(found.patches, reasons)
     totals = {
         "target": found.phrase,

@@ -119,6 +119,19 @@ class Finding(Value):
     severity: Severity = Severity.MEDIUM
     quote: str = ""
     suggestion: str = ""
+    grounded: bool | None = None  # whether what it cites exists; None if there is no telling
+    in_change: bool | None = None
+    excerpt: str = ""  # the real lines
+
+
+class Judgement(Value):
+    """A user's verdict, with what it takes to know the issue again."""
+
+    run: str
+    when: datetime
+    verdict: Verdict
+    note: str = ""
+    findings: list[Finding]
 
 
 class Stance(Value):
@@ -161,7 +174,12 @@ class Issue(Value):
     members: list[Finding]
     representative: str
     grounded: bool | None = None
+    in_change: bool | None = None
+    excerpt: str = ""
+    new: bool | None = None  # since the run's `previous`
     verdict: Verdict | None = None  # the user's, or else the verifier's
+    note: str = ""  # the user's
+    dismissed_in: str | None = None  # the earlier run whose verdict this is
     verification: Verification | None = None
     won: list[str] = []  # those who came to back it in debate
     dissent: list[str] = []  # those who challenge it, its authors included
@@ -178,22 +196,31 @@ class Issue(Value):
         return self.verdict in (Verdict.FALSE_POSITIVE, Verdict.WONT_FIX)
 
     @property
+    def invented(self) -> bool:
+        return self.grounded is False and self.verdict is not Verdict.REAL
+
+    @property
     def counts(self) -> bool:
         """Whether it still stands against the change."""
         void = self.set_aside or self.dismissed or self.verdict is Verdict.REFUTED
-        return bool(self.backers) and self.grounded is not False and not void
+        return bool(self.backers) and not self.invented and not void
 
     @property
     def rank(self) -> tuple[int, ...]:
         """Lower is better."""
         support = (self.backers, self.supporters, self.families)
-        standing = (self.grounded is False, not self.counts)
+        standing = (self.invented, not self.counts)
         return *standing, *(-len(each) for each in support), self.severity.rank
 
     @property
     def lead(self) -> Finding:
         """The finding that speaks for the issue."""
         return next(member for member in self.members if member.id == self.representative)
+
+    def judged(
+        self, verdict: Verdict | None, note: str = "", earlier: str | None = None
+    ) -> "Issue":
+        return self.model_copy(update={"verdict": verdict, "note": note, "dismissed_in": earlier})
 
 
 class Position(Value):
@@ -307,6 +334,8 @@ class Run(BaseModel):
     answers: list[Answer] = []
     positions: list[Position] = []
     issues: list[Issue] = []
+    previous: str | None = None  # the review of the same branch that this one is compared with
+    gone: list[Finding] = []  # what that one reported, and this one does not
     synthesis: str | None = None
     decision: Decision | None = None
     implementation: Implementation | None = None

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from conclave.model.preview import PlannedCall, Preview
 from conclave.model.record import Run
+from conclave.model.score import Score
 from conclave.report import parts
 from conclave.report.document import Block, Code, Heading, Item, Span, Table, count, listed, say
 
@@ -42,3 +43,42 @@ def history(runs: Sequence[Run]) -> list[Block]:
         for run in runs
     ]
     return [Table(["Run", "When", "Kind", "Result", "About"], rows) if runs else say("No runs.")]
+
+
+def scoreboard(scores: Sequence[Score]) -> list[Block]:
+    if not scores:
+        return [say("No saved reviews. For those of every repository, add --all.")]
+    costs = [
+        [
+            *(
+                each.advisor,
+                each.model or "default",
+                f"{each.runs:,}",
+                share(each.failures, each.runs),
+            ),
+            "-" if each.median_seconds is None else f"{each.median_seconds:.1f} s",
+            f"{each.tokens.input:,} / {each.tokens.output:,}" if each.tokens else "-",
+        ]
+        for each in scores
+    ]
+    yields = [
+        [
+            *(each.advisor, each.model or "default", f"{each.findings:,}"),
+            share(each.corroborated, each.compared),
+            *(share(each.real, each.judged), f"{each.real_alone:,}"),
+        ]
+        for each in scores
+    ]
+    return [
+        Heading("What each advisor found"),
+        Table(
+            ["Advisor", "Model", "Findings", "Corroborated", "Judged real", "Real, alone"], yields
+        ),
+        Heading("What it cost"),
+        Table(["Advisor", "Model", "Runs", "Failed", "Median time", "Tokens in / out"], costs),
+        say(Span("To judge issues: ", "dim"), Span("conclave verdict last 1,3 real", "code")),
+    ]
+
+
+def share(part: int, whole: int) -> str:
+    return f"{part / whole:.0%} ({part:,} of {whole:,})" if whole else "-"

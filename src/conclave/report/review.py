@@ -1,9 +1,10 @@
 """The report of a review."""
 
+from collections import Counter
 from pathlib import Path
 
-from conclave.model.record import Issue, Run
-from conclave.model.terms import Outcome, Severity, Side
+from conclave.model.record import Finding, Issue, Run
+from conclave.model.terms import Outcome, Severity, Side, Verdict
 from conclave.report.document import Block, Code, Item, Prose, Span, Style, count, listed, say
 from conclave.report.parts import left_out, place, turnout
 
@@ -13,12 +14,28 @@ SEVERITY_STYLES: dict[Severity, Style] = {
     Severity.MEDIUM: "warn",
     Severity.LOW: "dim",
 }
+VERDICT_STYLES: dict[Verdict, Style] = {Verdict.REAL: "bad", Verdict.CONFIRMED: "bad"}
+
+
+def discounted(issue: Issue) -> str | None:
+    """Why an issue does not count, in a word."""
+    reasons = {
+        "dismissed": issue.dismissed,
+        "ungrounded": issue.invented,
+        "refuted": issue.verdict is Verdict.REFUTED,
+        "set aside": issue.set_aside,
+        "withdrawn": not issue.backers,
+    }
+    return next((reason for reason, applies in reasons.items() if applies), None)
 
 
 def headline(run: Run) -> str:
     answered, who = len(run.heard), turnout(run)
-    kept = [issue for issue in run.issues if not issue.set_aside]
+    kept = [issue for issue in run.issues if issue.counts]
     issues = count(len(kept), "issue")
+    others = Counter(filter(None, map(discounted, run.issues)))
+    named = ", ".join(f"{number:,} {why}" for why, number in others.items())
+    rest = f" (not counted: {named})" if others else ""
     match run.outcome:
         case Outcome.EMPTY:
             return "Nothing to review"
@@ -27,26 +44,37 @@ def headline(run: Run) -> str:
         case Outcome.FAILED:
             return f"Review failed, nothing is cleared: {who}, and {run.quorum} must"
         case Outcome.INCOMPLETE:
-            return f"Review incomplete: {count(len(run.uncovered), 'file')} not reviewed, {issues}"
+            missed = count(len(run.uncovered), "file")
+            return f"Review incomplete: {missed} not reviewed, {issues}{rest}"
         case Outcome.CLEAN:
             return f"Review clean: no findings, {who}"
     shared = sum(len(issue.supporters) > 1 for issue in kept)
-    agreement = f", {shared} raised by two or more" if answered > 1 else ""
-    return f"Review found {issues}{agreement}; {who}"
+    agreement = f", {shared} raised by two or more" if answered > 1 and kept else ""
+    return f"Review found {issues}{agreement}{rest}; {who}"
 
 
 def body(run: Run, brief: bool) -> list[Block]:
-    kept = [issue for issue in run.issues if not issue.set_aside]
-    aside = [issue for issue in run.issues if issue.set_aside]
+    def those(reason: str | None) -> list[Issue]:
+        return [issue for issue in run.issues if discounted(issue) == reason]
+
+    kept = those(None)
     shared = [in_full(issue, run, brief) for issue in kept if len(issue.backers) > 1]
     single = [in_brief(i, run) if brief else in_full(i, run) for i in kept if len(i.backers) == 1]
     verb = "Backed" if run.debated else "Raised"
     uncovered = [] if run.outcome is Outcome.FAILED else run.uncovered
     return [
+        *progress(kept, run),
         *listed(f"{verb} by two or more", shared),
         *listed(f"{verb} by one", single),
-        *listed("Withdrawn in debate", [in_brief(i, run) for i in kept if not i.backers]),
-        *set_aside(aside, run, brief),
+        *listed("Withdrawn in debate", [in_brief(i, run) for i in those("withdrawn")]),
+        *set_aside(those("set aside"), run, brief),
+        *dismissed(those("dismissed"), run, brief),
+        *listed("Refuted", [in_brief(i, run) for i in those("refuted")]),
+        *listed(
+            "Ungrounded: what they cite is not there",
+            [in_brief(i, run) for i in those("ungrounded")],
+        ),
+        *listed("No longer reported, which does not prove a fix", [*map(gone, run.gone)]),
         *listed("Not reviewed", [Item([Span(path, "code")]) for path in uncovered]),
         *left_out(run.omitted),
     ]
@@ -61,7 +89,41 @@ def title(issue: Issue, run: Run) -> list[Span | str]:
     ]
     if issue.file:
         line += [" at ", Span(place(issue.file, issue.line), "code", link(issue.file, run))]
-    return [*line, Span(f" ({support(issue)})", "dim")]
+    line.append(Span(f" ({'; '.join([support(issue), *marks(issue)])})", "dim"))
+    if issue.verdict:
+        line += [" ", Span(issue.verdict, VERDICT_STYLES.get(issue.verdict, "warn"))]
+    return line
+
+
+def marks(issue: Issue) -> list[str]:
+    facts = {
+        "ungrounded": issue.grounded is False,
+        "outside the change": issue.in_change is False,
+        "new": issue.new,
+        "still open": issue.new is False and issue.counts,
+    }
+    return [mark for mark, applies in facts.items() if applies]
+
+
+def progress(kept: list[Issue], run: Run) -> list[Block]:
+    new = sum(bool(issue.new) for issue in kept)
+    told = f"{new:,} new, {len(kept) - new:,} still open, {len(run.gone):,} no longer reported"
+    return (
+        [say(f"Since review {run.previous}: {told}.")]
+        if run.previous and (kept or run.gone)
+        else []
+    )
+
+
+def gone(finding: Finding) -> Item:
+    return Item([finding.title, " at ", Span(place(finding.file or "", finding.line), "code")])
+
+
+def dismissed(issues: list[Issue], run: Run, brief: bool) -> list[Block]:
+    if issues and brief:
+        named = ", ".join(f"[{issue.id}] {issue.verdict}" for issue in issues)
+        return [say(f"{count(len(issues), 'issue')} dismissed in this repository: {named}.")]
+    return listed("Dismissed", [in_full(issue, run) for issue in issues])
 
 
 def support(issue: Issue) -> str:
@@ -79,14 +141,22 @@ def set_aside(issues: list[Issue], run: Run, brief: bool) -> list[Block]:
 
 
 def remarks(issue: Issue) -> list[str]:
-    """What was said against an issue, or to correct it. No format leaves these out."""
+    """What was said of an issue after it was raised. No format leaves these out."""
     latest = {each.advisor: each for each in issue.stances}.values()
     said = [
         f"{each.advisor} {each.side}s: {' '.join(filter(None, (each.title, each.evidence)))}"
         for each in latest
         if each.side is not Side.AGREE
     ]
-    return [*said, *([f"Moderator: {issue.ruling.reason}"] if issue.ruling else [])]
+    if issue.ruling:
+        said.append(f"Moderator: {issue.ruling.reason}")
+    if check := issue.verification:
+        said.append(
+            f"Checked by {check.advisor}, {check.verdict}: {check.evidence or 'no evidence'}"
+        )
+    if issue.dismissed_in:
+        said.append(f"Dismissed in run {issue.dismissed_in}.")
+    return [*said, f"Note: {issue.note}"] if issue.note else said
 
 
 def link(file: str, run: Run) -> str | None:
@@ -96,7 +166,7 @@ def link(file: str, run: Run) -> str | None:
 
 def in_brief(issue: Issue, run: Run) -> Item:
     text = "\n\n".join(filter(None, [issue.lead.body, *remarks(issue)]))
-    return Item(title(issue, run), [Prose(text)] if text else [])
+    return entry(issue, run, text)
 
 
 def in_full(issue: Issue, run: Run, brief: bool = False) -> Item:
@@ -108,6 +178,12 @@ def in_full(issue: Issue, run: Run, brief: bool = False) -> Item:
         *(f"{each.advisor}: {each.title}{'' if brief else f'. {each.body}'}" for each in others),
         *remarks(issue),
     ]
-    text = "\n\n".join(filter(None, said))
-    blocks = (Code(lead.quote), Prose(text))
-    return Item(title(issue, run), [block for block in blocks if block.text])
+    return entry(issue, run, "\n\n".join(filter(None, said)))
+
+
+def entry(issue: Issue, run: Run, text: str) -> Item:
+    """A code block holds only lines that are really there."""
+    if issue.lead.quote and not issue.excerpt:
+        text = f"{text}\n\nIt quotes: {issue.lead.quote}"
+    blocks = (Code(issue.excerpt), Prose(text))
+    return Item(title(issue, run), [block for block in blocks if block.text], issue.id)

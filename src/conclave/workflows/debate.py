@@ -9,13 +9,15 @@ from conclave.context.change import FileChange
 from conclave.model.record import Answer
 from conclave.panel.session import Session
 from conclave.workflows.docket import Docket
+from conclave.workflows.evidence import Evidence
 
 
 async def debate(
-    session: Session, answers: Sequence[Answer], files: Sequence[FileChange], rounds: int
+    session: Session, answers: Sequence[Answer], evidence: Evidence, rounds: int
 ) -> None:
     """Up to `rounds` in all, until nothing is disputed or no position changes."""
-    run, paths = session.run, {file.path for file in files}
+    run, files = session.run, evidence.files
+    paths = {file.path for file in files}
     for number in range(2, rounds + 1):
         present = session.givers(answers)
         disputed = ledger.disputed(run.issues, [advisor.name for advisor in present])
@@ -25,7 +27,8 @@ async def debate(
         docket = Docket(disputed, session.veil, files, brief)
         answers = await session.hold(docket.round("debate", ledger.STANCES, number), present)
         before = ledger.standing(run.issues)
-        run.issues = ledger.entered(run.issues, answers, paths, session.families)
+        run.issues = ledger.entered(run.issues, answers, paths, session.families, evidence.grounded)
+        evidence.assess()
         if ledger.standing(run.issues) == before:
             return
 
@@ -33,7 +36,7 @@ async def debate(
 async def rule(session: Session, files: Sequence[FileChange]) -> None:
     """The moderator keeps or drops each issue without a majority. If it fails, all are kept."""
     run = session.run
-    if doubtful := [issue for issue in run.issues if not has_majority(issue, run)]:
+    if doubtful := [issue for issue in run.issues if issue.counts and not has_majority(issue, run)]:
         docket = Docket(doubtful, session.veil, files)
         rulings = (
             await session.chaired(
@@ -51,6 +54,7 @@ async def rule(session: Session, files: Sequence[FileChange]) -> None:
 
 async def sum_up(session: Session) -> None:
     run = session.run
-    if run.debated and (kept := [issue for issue in run.issues if not issue.set_aside]):
+    kept = [each for each in run.issues if not (each.set_aside or each.dismissed or each.invented)]
+    if run.debated and kept:
         summary = Docket(kept, session.veil).round("summary", PROSE, run.round)
         run.synthesis = await session.chaired(summary, streamed=True)

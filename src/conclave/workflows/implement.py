@@ -9,11 +9,11 @@ import anyio
 
 from conclave.advisors.advisor import Reply, Request
 from conclave.advisors.implementers import PRESETS, Worker, implementer, plain
-from conclave.model.places import data_folder
 from conclave.context.mask import mask
 from conclave.context.template import Prompt, join, prompt, quoted
 from conclave.model.activity import Activity
 from conclave.model.errors import UserError
+from conclave.model.places import data_folder
 from conclave.model.record import Answer, Context, Implementation, Value
 from conclave.model.terms import Status
 from conclave.panel.calling import safe

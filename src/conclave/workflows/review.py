@@ -1,4 +1,4 @@
-"""Review: every advisor reads the change blind, and their findings are merged into issues."""
+"""Review: every advisor reads the change blind, and what holds up is merged into issues."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -50,7 +50,7 @@ class Review(Workflow):
         usual = settings.model_dump(include={"rounds", "mode", "threshold", "moderator"})
         own_template = settings.prompts.review
         return cls(
-            **dict(gather(target, project.cwd)),
+            **dict(gather(target, project.cwd, settings.exclude)),
             template=mask(read_template(own_template)) if own_template else built_in("review"),
             **usual | {name: value for name, value in asked.items() if value is not None},
         )
@@ -63,22 +63,29 @@ class Review(Workflow):
         if not self.files:
             return Outcome.EMPTY
         answers = await session.hold(self.opening())
-        from conclave.consensus.merge import merge  # these load while the advisors work
+        from conclave.consensus.grounding import numbered  # these load while the advisors work
+        from conclave.consensus.merge import merge
         from conclave.workflows.debate import debate, rule, sum_up
+        from conclave.workflows.evidence import Evidence
         from conclave.workflows.verify import verify
 
-        run = session.run
-        run.issues = merge(findings_in(answers, self.paths), session.families)
+        run, evidence = session.run, Evidence(session.minutes, self.snapshot, self.files)
+        findings = evidence.grounded(findings_in(answers, self.paths))
+        run.issues = numbered(merge(findings, session.families))
+        evidence.assess()
         readers = Counter(path for files in run.coverage().values() for path in files)
         run.uncovered = [path for path in self.paths if readers[path] < run.quorum]
         if len(present := session.givers(answers)) < run.quorum:
+            evidence.recall()
             return Outcome.FAILED
-        await debate(session, answers, self.files, self.rounds)
+        await debate(session, answers, evidence, self.rounds)
         if self.mode is Mode.MODERATOR_DECIDES:
             await rule(session, self.files)
         if self.verify:
             run.issues = tally(run)
             await verify(session, present, self.files)
+        evidence.recall()
+        evidence.compare()
         run.issues = tally(run)
         await sum_up(session)
         if run.uncovered:

@@ -1,0 +1,67 @@
+"""`conclave verdict` and `conclave stats`: what turned out true, and who found it."""
+
+import re
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from conclave.cli.inputs import as_text
+from conclave.cli.options import FormatOption
+from conclave.cli.runs import Everywhere, RunName
+from conclave.model.errors import UserError
+from conclave.model.terms import USER_VERDICTS, Format, Kind, Verdict
+
+CHOICES = ", ".join(USER_VERDICTS)
+
+
+def verdict(
+    name: RunName,
+    words: Annotated[
+        list[str],
+        typer.Argument(metavar="ISSUE VERDICT...", help=f"Numbers, then one of: {CHOICES}."),
+    ],
+    note: Annotated[str, typer.Option(help="Why.")] = "",
+) -> None:
+    """Record what issues turned out to be. Dismissed ones are folded away in later reviews.
+
+    Example: conclave verdict last 1,3 real 2 false-positive
+    """
+    from conclave.report.document import visible
+    from conclave.workflows.project import Project
+    from conclave.workflows.verdicts import judge
+
+    for issue in judge(Project.at(Path.cwd()), name, paired(words), as_text(note)):
+        print(f"[{issue.id}] {issue.verdict}: {visible(issue.title)}")
+
+
+def paired(words: list[str]) -> dict[str, Verdict]:
+    text = " ".join(words).lower().replace("'", "").replace("_", "-").replace(",", " ")
+    pair = re.compile(rf"((?:#?\d+ +)+)({'|'.join(USER_VERDICTS)})(?: +|$)")
+    if not text.strip() or pair.sub("", text).strip():
+        raise UserError(f"give issue numbers and then one of {CHOICES}, as in: 1,3 real")
+    pairs = pair.findall(text)
+    return {n: Verdict(word) for numbers, word in pairs for n in re.findall(r"\d+", numbers)}
+
+
+def stats(everywhere: Everywhere = False, form: FormatOption = Format.SUMMARY) -> None:
+    """Show what each advisor has cost and found in this repository's saved reviews.
+
+    Example: conclave stats --all
+    """
+    from conclave.cli.output import print_document, print_json
+    from conclave.report import listings
+    from conclave.runs.history import Filter, select
+    from conclave.runs.stats import scores
+    from conclave.workflows.project import Project
+
+    project = Project.at(Path.cwd())
+    store = project.store
+    found = scores(select(store, Filter(None if everywhere else project.repository, Kind.REVIEW)))
+    for warning in store.warnings:
+        print(f"conclave: {warning}", file=sys.stderr)
+    if form is Format.JSON:
+        print_json(found)
+    else:
+        print_document(listings.scoreboard(found), form)

@@ -1,0 +1,61 @@
+"""Recording what turned out true: in the run, and in the repository's memory, which outlasts it."""
+
+from collections.abc import Mapping
+from datetime import UTC, datetime
+
+from pydantic_core import to_json
+
+from conclave.consensus.recognition import recognise
+from conclave.context.mask import mask
+from conclave.model.errors import UserError
+from conclave.model.record import Issue, Judgement, Run
+from conclave.model.terms import Verdict
+from conclave.runs.memory import Memory
+from conclave.runs.store import RECORD
+from conclave.workflows.project import Project
+
+
+def judge(project: Project, name: str, verdicts: Mapping[str, Verdict], note: str) -> list[Issue]:
+    """Returns the issues that were judged. If any cannot be, none is."""
+    folder, note = project.find_folder(name), mask(note)
+    # The memory's lock comes first: verdicts queue for it, so only a live run holds the run's.
+    with Memory.of(project.store, folder.load().context.repository).editing() as notes:
+        if not folder.reclaim():
+            raise UserError(f"that run is still going. Run: conclave runs wait {folder.path.name}")
+        try:
+            run = folder.load()
+            check(run, verdicts)
+            run.issues = [
+                i.judged(verdicts[i.id], note) if i.id in verdicts else i for i in run.issues
+            ]
+            judged = [issue for issue in run.issues if issue.id in verdicts]
+            notes.judgements += [
+                judgement(issue, verdicts[issue.id], run, notes.judgements) for issue in judged
+            ]
+            run.issues.sort(key=lambda issue: issue.rank)
+            folder.write(RECORD, to_json(run))
+        finally:
+            folder.release()
+    return judged
+
+
+def check(run: Run, verdicts: Mapping[str, Verdict]) -> None:
+    if not run.issues:
+        raise UserError(
+            f"run {run.id} ({run.kind}) has no issues to judge. See: conclave runs list"
+        )
+    if unknown := sorted(verdicts.keys() - {issue.id for issue in run.issues}):
+        raise UserError(f"run {run.id} has no issue {unknown[0]}. See: conclave runs show {run.id}")
+
+
+def judgement(issue: Issue, verdict: Verdict, run: Run, earlier: list[Judgement]) -> Judgement:
+    """It takes over the wordings of those that it overrules, or they would still apply to those."""
+    overruled = [j for j in earlier if recognise(j.findings, run.issues, strict=True) == issue.id]
+    findings = dict.fromkeys([*issue.members, *(f for each in overruled for f in each.findings)])
+    return Judgement(
+        run=run.id,
+        when=datetime.now(UTC),
+        verdict=verdict,
+        note=issue.note,
+        findings=list(findings),
+    )

@@ -1,0 +1,131 @@
+import pytest
+from support.user import findings
+
+from conclave.consensus.findings import finding
+from conclave.consensus.grounding import ground, numbered
+from conclave.consensus.merge import merge
+from conclave.context.listings import listings
+from conclave.context.targets import Target, TargetKind, gather
+
+KEY = "ghp_" + "a1B2" * 9
+BEFORE = """def load(path):
+    check(path)
+    audit(path)
+    data = read(path)
+    return data
+
+
+def save(path, data):
+    write(
+        path,
+        data,
+    )
+    return data
+"""
+AFTER = BEFORE.replace("    check(path)\n    audit(path)\n", "") + (
+    f'\n\ndef sync(data):\n    push("main", token="{KEY}")\n    return data\n'
+)
+
+
+@pytest.fixture
+def check(as_user):
+    as_user.commit({"src/io.py": BEFORE, "old.py": "one = 1\ntwo = 2\n", "lib.py": "LIMIT = 10\n"})
+    as_user.git("rm", "-q", "old.py")
+    as_user.stage({"src/io.py": AFTER, "new.py": "fresh = start()\r\n"})
+    change = gather(Target(), as_user.repo)
+    code = listings(change.snapshot, change.files, ["lib.py"])
+
+    def check(file, line, quote, advisor="a"):
+        item = {"title": "A bug", "file": file, "line": line, "quote": quote}
+        return ground([finding(item, advisor, advisor)], code)[0]
+
+    return check
+
+
+def test_a_sloppy_quote_moves_the_finding_to_the_real_line(check):
+    for quote, line in {
+        "+def sync(data):": 14,
+        "14: def sync(data):": 14,
+        "  14 | +\tdef  sync( data ):": 14,
+        "src/io.py:14: def sync(data):": 14,
+        "```python\ndef sync(data):\n```": 14,
+        "`def sync(data):`  # never locks, though it is called from two threads": 14,
+        "@@ -1,2 +1,3 @@\n+def sync(data):\n+    # ...\n+    return data": 14,
+        "def sync(data):\\n    push(": 14,
+        "push('main', token='[masked]')": 15,
+        "push(…)": 15,
+        "write(path, data,)": 7,
+        "-    check(path)\n-    audit(path)": 2,
+        "return data": 16,
+    }.items():
+        found = check("src/io.py", 99 if line != 16 else 4, quote)
+        assert (found.grounded, found.line) == (True, line), quote
+        assert KEY not in found.excerpt
+
+
+def test_the_excerpt_is_the_real_code_and_says_whether_it_changed(check):
+    for cited, told in {
+        ("io.py", 1, "sync(data)"): ("src/io.py", 14, True, "def sync(data):"),
+        ("/w/src/io.py", 2, ""): ("src/io.py", 2, False, "data = read(path)"),
+        ("io.py", 9, "check(path)"): ("src/io.py", 2, True, "- check(path)"),
+        ("lib.py", 1, "fresh = start()"): ("new.py", 1, True, "fresh = start()"),
+        (None, None, "fresh = start()"): ("new.py", 1, True, "fresh = start()"),
+        ("lib.py", 7, "LIMIT"): ("lib.py", 1, False, "LIMIT = 10"),
+        ("old.py", 1, "two = 2"): ("old.py", 2, True, "- two = 2"),
+        ("io.py", 8, "write(\npath,\ndata,"): ("src/io.py", 8, False, "path,\ndata,"),
+    }.items():
+        found = check(*cited)
+        assert (found.file, found.line, found.in_change, found.excerpt) == told
+
+
+def test_invention_is_ungrounded_and_silence_is_unknown(check):
+    assert check("src/io.py", 2, "eval(request.body)").grounded is False
+    assert check("old.py", 2, "eval(request.body)").grounded is False
+    assert check("ghost.py", 2, "").grounded is False
+    assert check(None, None, "").grounded is None
+    assert check("src/io.py", None, "}").grounded is True
+
+
+def test_an_issue_holds_if_any_member_does(check):
+    real, invented = check("io.py", 1, "def sync(data):"), check("io.py", 1, "eval(x)", "b")
+    [issue] = merge([invented], {})
+    [issue] = numbered([issue.model_copy(update={"members": [invented, real]})])
+    assert (issue.grounded, issue.line, issue.lead) == (True, 14, real)
+
+
+def test_piped_input_is_checked_against_what_was_piped(as_user):
+    as_user.commit({"a.py": "something = 'else'\n"})
+    diff = b"--- a/a.py\n+++ b/a.py\n@@ -40 +40 @@\n-one = 1\n+two = 2\n"
+    for piped, place in {diff: ("a.py", 40), b"\n\ntwo = 2\n": ("stdin", 3)}.items():
+        change = gather(Target(TargetKind.STDIN, piped=piped), as_user.repo)
+        cited = finding({"title": "Bug", "file": "a.py", "quote": "two = 2"}, "1", "a")
+        [found] = ground([cited], listings(change.snapshot, change.files, []))
+        assert (found.grounded, found.file, found.line) == (True, *place)
+
+
+def test_an_invented_issue_is_marked_last_and_not_counted(dev):
+    dev.commit({"huge.txt": "word\n" * 300_000, "app.py": "def add(a, b):\n    return a + b\n"})
+    dev.stage({"app.py": "def add(a, b):\n    return a - b\n"})
+    ghost = {"title": "Remote code execution", "file": "ghost.py", "severity": "critical"}
+    real = {"title": "It subtracts", "file": "app.py", "line": 9, "quote": "+ return a-b"}
+    unread = {"title": "A typo", "file": "huge.txt", "quote": "wrod", "severity": "low"}
+    dev.advisor("a", findings(ghost, real, unread))
+    dev.advisor("b", findings(ghost))
+    out = dev.run("review").out
+    told = [(i["id"], i["file"], i["line"], i["grounded"]) for i in dev.records()[0]["issues"]]
+    assert told == [
+        ("1", "app.py", 2, True),
+        ("2", "huge.txt", None, None),
+        ("3", "ghost.py", None, False),
+    ]
+    order = ["found 2 issues, 0 raised", "1 ungrounded", "> return a - b", "Ungrounded", "ghost.py"]
+    assert sorted(order, key=out.index) == order
+
+
+def test_an_edit_during_the_review_loses_nothing(dev):
+    dev.git("reset", "-q")
+    bug = {"title": "It subtracts", "file": "app.py", "quote": "return a - b"}
+    edit = f"Path({str(dev.repo / 'app.py')!r}).write_text('pass')"
+    dev.advisor("a", {"python": edit, "text": findings(bug)})
+    [issue] = dev.review()["issues"]
+    assert (issue["grounded"], issue["line"], issue["excerpt"]) == (True, 2, "return a - b")
