@@ -92,6 +92,9 @@ PROGRAMS = {
     "aichat": Program(conda_forge, "aichat", "0.30.0"),
     "auggie": Program(npm, "@augmentcode/auggie", "0.36.0"),
     "claude-openrouter": replace(CLAUDE, command="claude"),
+    "gh": Program(conda_forge, "gh", "2.102.0"),
+    "actionlint": Program(conda_forge, "actionlint", "1.7.12"),
+    "pre-commit": Program(pypi, "pre-commit", "4.7.0"),
 }
 # Installed only for `tests/run --real-model`.
 REAL_MODEL = {
