@@ -99,7 +99,8 @@ def test_a_debated_review_shows_where_each_advisor_stood(dev, visit):
     out = dev.run("review", "--rounds", "2", "--moderator", "chair", "--format", "html").out
     assert str(dev.folder) not in out
     page = visit(out)
-    assert rows(page, ".grid") == [f"1 HIGH {RACE['title']} ● ▲ ✕ ?"]
+    assert rows(page, ".agreement") == [f"1 HIGH {RACE['title']} ● ▲ ✕ ?"]
+    assert rows(page, ".debate") == [f"1 HIGH {RACE['title']} 1 for 2 for 1 against"]
     page.click(".grid a")
     card = page.inner_text(":target")
     assert all(text in card for text in ("app.py:2", "return a - b", SHOWN, "I challenge"))
@@ -125,8 +126,50 @@ def test_text_stays_text_wherever_it_comes_from(visit):
             warnings=[SENT],
         )
     )
-    places = page.locator(".banner, .facts, .issue > h3, pre, .voice .prose, details > .bad")
-    assert [SHOWN in text for text in places.all_text_contents()] == [True] * 13
+    places = page.locator(
+        ".banner, .facts, .seat span, .issue > h3, .issue > .legend, pre, .voice .prose,"
+        ".voice .strong:not(.good), details > .bad"
+    )
+    assert [SHOWN in text for text in places.all_text_contents()] == [True] * 16
+
+
+def test_issues_are_tagged_and_only_those_that_count_reach_the_banner(visit):
+    issues = [
+        issue(1, "a", new=False, verdict="real"),
+        issue(2, "a", new=True, severity="low"),
+        issue(3, "a", verdict="wont-fix", note="By design"),
+        issue(4, "a", grounded=False),
+    ]
+    page = visit(
+        page_of(outcome="findings", panel=seats("a"), answers=[answer("a")], issues=issues)
+    )
+    tags = ["real", "still open", "new", "wont-fix", "ungrounded"]
+    assert page.locator(".agreement .tag").all_inner_texts() == tags
+    assert page.locator(".banner .severity").all_inner_texts() == ["1 HIGH", "1 LOW"]
+    assert "By design" in page.inner_text("#issue-3.void")
+
+
+def test_a_crowd_is_folded_and_a_fix_may_open_with_code(visit):
+    crowded = issue(1, *"abcde", text="```py\nlock()\n```", representative="e")
+    page = visit(page_of(outcome="findings", panel=seats(*"abcde"), issues=[crowded]))
+    assert page.locator(".who b:visible").all_inner_texts() == ["e", "a", "b"]
+    page.click("summary:has-text('Also c, d')")
+    assert page.locator(".fix pre:visible").all_inner_texts() == ["lock()\n"] * 5
+
+
+def test_an_answer_that_could_not_be_read_is_in_view(dev, visit):
+    dev.advisor("a", "Looks fine to me!")
+    text = visit(dev.run("review", "--format", "html").out).inner_text("body")
+    assert text.startswith("FAILED") and "Looks fine to me!" in text
+
+
+def test_a_consult_keeps_its_markdown_and_does_not_count_prose_as_silence(dev, visit):
+    opinion = {"diagnosis": SENT, "recommendation": "1. Drop `OFFSET`\n2. Commit"}
+    dev.advisor("a", json.dumps(opinion | {"points": [{"title": "Page by key"}]}))
+    dev.advisor("b", "Page by key.")
+    page = visit(dev.run("consult", "Why?", "--format", "html").out)
+    assert rows(page, ".agreement") == ["Page by key ● ?"]
+    assert page.inner_text(".wordy li code") == "OFFSET" and SHOWN in page.inner_text(".wordy")
 
 
 def test_the_policy_would_stop_what_escaping_missed(browser):
@@ -144,10 +187,12 @@ def test_a_decision_shows_who_changed_its_vote(visit):
         "proposals": [{"letter": letter, "author": "a", "title": SENT} for letter in "AB"],
         "ballots": [ballot(1, ["c"], a="A", b="B"), ballot(2, a="B", b="B", c="B")],
         "chosen": "B",
+        "plan": "Do it",
     }
     page = visit(page_of(kind="decide", outcome="decided", decision=decision))
     assert rows(page, ".rounds") == ["a A B from A", "b B B", "c no vote B"]
     assert SHOWN in page.title()
+    assert page.locator("h2").all_inner_texts()[:3] == ["How the votes moved", "Plan", "Proposals"]
 
 
 def test_a_council_shows_first_and_last_positions_with_their_markdown(visit):
@@ -168,11 +213,9 @@ def test_twelve_advisors_and_two_hundred_issues_fit_a_phone_in_light_and_dark(vi
     issues = [issue(n, *names[: n % 3 + 1]) for n in range(200)]
     page = visit(page_of(outcome="findings", panel=seats(*names), answers=answers, issues=issues))
     assert rows(page, ".grid")[-1] == f"199 HIGH A bug ● ● {'· ' * 9}?"
-    assert page.locator(".tall").evaluate("grid => grid.scrollWidth <= grid.clientWidth")
-    page.locator(".grid a").last.scroll_into_view_if_needed()
-    assert (
-        page.locator(".grid thead").bounding_box()["y"] >= page.locator(".tall").bounding_box()["y"]
-    )
+    assert page.locator(".agreement").evaluate("grid => grid.scrollWidth <= grid.clientWidth")
+    page.locator(".grid a").nth(100).scroll_into_view_if_needed()
+    assert page.locator(".grid thead").bounding_box()["y"] == 0
     background = "getComputedStyle(document.body).backgroundColor"
     light = page.evaluate(background)
     page.emulate_media(color_scheme="dark")
@@ -191,6 +234,7 @@ def test_a_run_without_a_result_says_so_first(visit, state, outcome, word):
     page = visit(page_of(state=state, outcome=outcome, panel=seats("a")))
     assert page.inner_text("body").startswith(word)
     assert not page.locator(".is-good").count()
+    assert ("does not update" in page.inner_text(".banner")) == (state == "spawning")
 
 
 def test_every_kind_of_output_can_be_a_page(dev, visit):

@@ -13,16 +13,16 @@ from markdown_it.token import Token
 from markupsafe import Markup
 
 from conclave.model.record import Ballot, Issue, Run
-from conclave.model.terms import Outcome
-from conclave.report import review
-from conclave.report.document import Block, Heading, Style, count, span, visible
+from conclave.model.terms import Outcome, Severity, Side
+from conclave.report import decision, parts, review
+from conclave.report.document import Block, Heading, Style, Table, count, span, visible
 
 MARKS = {
     "blind": ("●", "raised it blind"),
     "won": ("▲", "won in debate"),
     "dissent": ("✕", "dissents"),
     "silent": ("·", "did not raise it"),
-    "absent": ("?", "did not cover it"),
+    "absent": ("?", "no answer to count"),
 }
 # Links and images would reach out of the page, and the others would change the characters shown.
 LEFT_AS_TYPED = ["link", "image", "autolink", "reference", "entity", "escape", "strikethrough"]
@@ -38,20 +38,31 @@ def render(blocks: Sequence[Block], run: Run | None = None) -> str:
         lstrip_blocks=True,
     )
     pages.filters.update(span=span, prose=prose, kind=lambda block: type(block).__name__)
-    pages.globals.update(count=count, discounted=review.discounted)
+    pages.filters.update(tags=tags)
+    pages.globals.update(count=count, place=parts.place, support=review.support, tally=tally)
     style = (files(__package__) / "page/style.css").read_text("utf-8")
     return pages.get_template("run.html" if run else "document.html").render(
         blocks=blocks,
         title=next((each.text for each in blocks[:1] if isinstance(each, Heading)), "Conclave"),
         style=Markup(style),
         style_hash=b64encode(sha256(style.encode()).digest()).decode(),
-        **(views(run) if run else {}),
+        **(views(run) | layout(blocks, run) if run else {}),
     )
 
 
 def shown(value: object) -> object:
     """Every value passes here on its way into the page."""
     return visible(value) if isinstance(value, str) and not isinstance(value, Markup) else value
+
+
+def layout(blocks: Sequence[Block], run: Run) -> dict[str, list[Block]]:
+    """Between the subject and the receipt: a plan moves up, and the panel's table moves down."""
+    panel: list[Block] = [each for each in parts.attendance(run) if isinstance(each, Table)]
+    body = [each for each in blocks[2:-1] if each not in panel]
+    plan = decision.next_step(run, run.decision) if run.decision else []
+    if plan and body[-len(plan) :] == plan and not run.implementation:
+        body = [*plan, *body[: -len(plan)]]
+    return {"body": body, "panel": panel}
 
 
 def views(run: Run) -> dict[str, object]:
@@ -61,7 +72,9 @@ def views(run: Run) -> dict[str, object]:
         "tone": tone(run),
         "marks": MARKS,
         "issues": {issue.id: issue for issue in run.issues},
-        "grid": [(issue, standings(issue, run, coverage)) for issue in run.issues],
+        "grid": {issue.id: standings(issue, run, coverage) for issue in run.issues},
+        "severities": sorted(Severity, key=lambda level: level.rank),
+        "rounds": sorted({1, *(each.round for issue in run.issues for each in issue.stances)}),
         "votes": votes(run.decision.ballots) if run.decision else {},
         "first_words": {a.advisor: a.text for a in reversed(run.answers) if a.ok},
         "duration": max((a.started + a.seconds for a in run.answers), default=0),
@@ -81,16 +94,30 @@ def tone(run: Run) -> Style:
 def standings(issue: Issue, run: Run, coverage: dict[str, set[str]]) -> list[str]:
     """For each seat, a key of `MARKS`."""
     readers = [advisor for advisor, paths in coverage.items() if issue.file in paths]
+    unmerged = {each.advisor for each in run.positions if each.diagnosis is None}
     sides = {
         "dissent": issue.dissent,
         "blind": issue.supporters,
         "won": issue.won,
-        "silent": readers or [*coverage] or [*run.heard],
+        "silent": readers or [*coverage] or [*run.heard - unmerged],
     }
     return [
         next((side for side, names in sides.items() if seat.name in names), "absent")
         for seat in run.panel
     ]
+
+
+def tags(issue: Issue) -> list[str]:
+    kind = None if issue.dismissed else review.discounted(issue)
+    return [*dict.fromkeys(filter(None, (kind, issue.verdict, *review.marks(issue))))]
+
+
+def tally(issue: Issue, round: int) -> tuple[int, int]:
+    """How many were for it and against it when that round ended."""
+    sides = dict.fromkeys(issue.supporters, Side.AGREE)
+    sides |= {each.advisor: each.side for each in issue.stances if each.round <= round}
+    against = [*sides.values()].count(Side.CHALLENGE)
+    return len(sides) - against, against
 
 
 def votes(ballots: Sequence[Ballot]) -> dict[str, list[str | None]]:
