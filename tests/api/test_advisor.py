@@ -1,12 +1,13 @@
 """Which key, model and address an API advisor uses, and what it shows of them."""
 
 import json
+import threading
 from dataclasses import replace
 
 import anyio
 import pytest
-from support.apis import KEY, ONE_PER_WIRE, Api, ask
-from support.model_server import Failure
+from support.apis import KEY, ONE_PER_WIRE, Api, ask, said
+from support.model_server import Failure, Raw
 from support.user import CLEAN, findings, statuses
 from support.vendors.table import CODEX
 
@@ -152,3 +153,20 @@ def test_a_run_without_an_api_advisor_imports_no_http_library(dev):
     imported = {line.rpartition("|")[2].strip() for line in run.err.splitlines()}
     assert (run.code, "conclave.advisors.resolve" in imported) == (0, True)
     assert not imported & {"httpx2", "httpcore2", "h11", "http.client", "urllib.request"}
+
+
+def test_what_was_streamed_before_the_deadline_is_kept_and_is_no_review(dev, server):
+    over = threading.Event()
+
+    def stalling():
+        yield said("openai", CLEAN)
+        over.wait(60)
+
+    server.script(Raw(stalling()))
+    dev.configure({"slow": {"provider": "openai", "base_url": f"{server.url}/v1"}})
+
+    record = dev.review("--timeout", 8, env={"OPENAI_API_KEY": KEY})
+    over.set()
+
+    [answer] = record["answers"]
+    assert (record["outcome"], answer["status"], answer["text"]) == ("failed", "timeout", CLEAN)

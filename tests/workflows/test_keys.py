@@ -137,7 +137,7 @@ def test_a_variables_key_is_billed_only_once_every_cli_is_signed_out(dev, api):
     api.script(CLEAN)
     dev.env["OPENAI_API_KEY"] = KEY
     dev.install("codex", '#!/bin/sh\n[ "$1" = --version ] && exit\necho Not logged in >&2; exit 1')
-    fine = json.dumps({"is_error": False, "result": CLEAN, "loggedIn": True})
+    fine = json.dumps({"type": "result", "is_error": False, "result": CLEAN, "loggedIn": True})
     dev.install("claude", f"#!/bin/sh\nprintf %s '{fine}'")
 
     assert dev.review()["outcome"] == "clean"

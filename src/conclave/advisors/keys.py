@@ -1,10 +1,8 @@
 """API keys: from a variable, or from the private file that no other module touches."""
 
-import fcntl
 import json
 import os
 import re
-import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -12,6 +10,7 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints
 
+from conclave.model import disk
 from conclave.model.errors import UserError
 from conclave.model.places import config_folder
 from conclave.model.tool import Tool
@@ -83,21 +82,7 @@ def _read() -> KeyFile:
 
 @contextmanager
 def _editing() -> Iterator[dict[str, str]]:
-    """The lock is on the folder, because saving replaces the file."""
-    file = Path(os.path.realpath(path()))
-    try:
-        file.parent.mkdir(parents=True, exist_ok=True)
-        folder = os.open(file.parent, os.O_RDONLY)
-        try:
-            fcntl.flock(folder, fcntl.LOCK_EX)
-            content = _read()
-            yield content.keys
-            with tempfile.TemporaryDirectory(dir=file.parent, prefix=".conclave-") as private:
-                draft = Path(private, file.name)
-                draft.touch(0o600)
-                draft.write_text(content.model_dump_json(indent=2) + "\n", encoding="utf-8")
-                draft.replace(file)
-        finally:
-            os.close(folder)
-    except OSError as error:
-        raise UserError(f"cannot write {file}: {error.strerror}.") from None
+    with disk.editing(path()):
+        content = _read()
+        yield content.keys
+        disk.replace(path(), f"{content.model_dump_json(indent=2)}\n".encode())

@@ -26,7 +26,7 @@ def consult(
     Example: conclave consult 'Why does the second login fail?'
     """
     from conclave.cli.convening import run_workflow
-    from conclave.context.transcript import current
+    from conclave.context.transcript import current, distil
     from conclave.workflows.consult import Consult
     from conclave.workflows.project import Project
 
@@ -34,7 +34,10 @@ def consult(
         raise UserError("--history and --no-history contradict each other. Give one.")
     project = Project.at(Path.cwd())
     history = None if no_history else history or current()
-    run_workflow(Consult.of(question_from(question, typed), history, project), project, options)
+    workflow = Consult.of(
+        question_from(question, typed), distil(history) if history else None, project
+    )
+    run_workflow(workflow, project, options)
 
 
 @with_panel_options

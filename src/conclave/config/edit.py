@@ -1,13 +1,10 @@
-"""Change a config file: checked first, one writer at a time, and all at once or not at all.
+"""Change a config file: nothing is saved that would not load.
 
 With `root` the file is that project's; without, the user's.
 """
 
-import fcntl
 import json
 import os
-import shutil
-import tempfile
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -18,6 +15,7 @@ from conclave.config.files import ConfigFile, project_path, read_file, user_path
 from conclave.config.keys import Key, put
 from conclave.config.load import Layers, user_layers
 from conclave.config.typed import parse_key
+from conclave.model import disk
 from conclave.model.errors import UserError
 
 
@@ -54,7 +52,8 @@ def unset(name: str, providers: Collection[str], root: Path | None = None) -> bo
 
 
 def record_trust(project: ConfigFile) -> None:
-    _write(trust.record_path(project), trust.fingerprint(project))
+    with disk.writing(path := trust.record_path(project)):
+        disk.replace(path, trust.fingerprint(project))
 
 
 def _remove(data: dict[str, Any], spellings: set[str], under: Key = ()) -> bool:
@@ -85,7 +84,8 @@ def _problem(file: ConfigFile, providers: Collection[str], root: Path | None) ->
 
 
 def _save(old: ConfigFile, new: ConfigFile) -> None:
-    _write(new.path, new.content, mode=0o600 if new.path == user_path() else 0o644)
+    usual = 0o600 if new.path == user_path() else 0o644
+    disk.replace(new.path, new.content, new.path.stat().st_mode if new.path.exists() else usual)
     # The user's own edit keeps the trust that the content had, and never adds any.
     if trust.is_trusted(old):
         record_trust(new)
@@ -93,38 +93,9 @@ def _save(old: ConfigFile, new: ConfigFile) -> None:
 
 @contextmanager
 def _editing(root: Path | None) -> Iterator[ConfigFile]:
-    """The file, locked. The lock is on its folder, because saving replaces the file."""
     path = project_path(root) if root else user_path()
     real = Path(os.path.realpath(path))
     if root and not real.is_relative_to(root.resolve()) and not trust.is_trusted(read_file(path)):
         raise UserError(f"{path} links outside the repository. To edit it: conclave config trust")
-    with _writing(path):
-        path.parent.mkdir(parents=True, exist_ok=True)
-        folder = os.open(real.parent, os.O_RDONLY)
-        try:
-            fcntl.flock(folder, fcntl.LOCK_EX)
-            yield read_file(path)
-        finally:
-            os.close(folder)
-
-
-def _write(path: Path, content: bytes, mode: int = 0o600) -> None:
-    """Replace a file, or the one that it links to. `mode` is for a new file."""
-    real = path.resolve()
-    with _writing(path):
-        real.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=real.parent, prefix=".conclave-") as folder:
-            draft = Path(folder, real.name)
-            draft.touch(mode)
-            draft.write_bytes(content)
-            if real.exists():
-                shutil.copymode(real, draft)
-            draft.replace(real)
-
-
-@contextmanager
-def _writing(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise UserError(f"cannot write {path}: {error.strerror}.") from None
+    with disk.editing(path):
+        yield read_file(path)

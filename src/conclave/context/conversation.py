@@ -35,6 +35,12 @@ class Conversation(Value):
     latest: list[Turn] = []
     files: list[str] = []  # as tool calls gave them, so mostly absolute; the most recent first
 
+    @classmethod
+    def of(cls, notes: str) -> "Conversation":
+        """Plain text, as one turn."""
+        text = notes.replace("\r\n", "\n").strip()
+        return cls(opening=[excerpt(text, BUDGET)] if text else [])
+
     def within(self, budget_bytes: int) -> tuple[str, int]:
         """The text, and how many turns were dropped or cut in all."""
         opening, dropped, latest = self.opening, self.dropped, self.latest

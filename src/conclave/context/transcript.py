@@ -90,8 +90,7 @@ def distil(path: Path) -> Conversation:
         data = file.read(LARGEST_TEXT + 1)
     if len(data) > LARGEST_TEXT or b"\0" in data:
         raise UserError(f"{path} is not a Claude Code transcript, or UTF-8 text of up to 10 MB.")
-    text = data.decode("utf-8-sig", "replace").replace("\r\n", "\n").strip()
-    return Conversation(opening=[excerpt(text, BUDGET)] if text else [])
+    return Conversation.of(data.decode("utf-8-sig", "replace"))
 
 
 @contextmanager

@@ -4,12 +4,13 @@ from collections import deque
 from collections.abc import Callable
 from itertools import islice
 from pathlib import Path
-from tempfile import NamedTemporaryFile
 from typing import Annotated, Literal
 
 import anyio
 from pydantic import Field
 
+from conclave.context.conversation import Conversation
+from conclave.context.base import Base
 from conclave.context.targets import Target, TargetKind
 from conclave.mcp.panels import Client, hold, tell
 from conclave.mcp.results import Heading, Result, heading, result
@@ -25,7 +26,7 @@ from conclave.workflows.decide import Decide
 from conclave.workflows.meeting import Meeting, Wishes, convene
 from conclave.workflows.project import Project
 from conclave.workflows.question import about
-from conclave.workflows.resume import reopen
+from conclave.workflows.resume import read_input, reconvene
 from conclave.workflows.review import Review
 from conclave.workflows.workflow import Workflow
 
@@ -36,17 +37,18 @@ RunName = Annotated[str, Field(description="A run's id, a unique prefix, or `las
 Rounds = Annotated[int, Field(ge=1, le=MOST_ROUNDS)]
 
 
-def project_at(folder: str) -> Project:
+def project_at(folder: str, base: str | None = None) -> Project:
     if not (Path(folder).is_absolute() and Path(folder).is_dir()):
         raise UserError(f"{folder!r} is not the absolute path of a folder. Give the project's.")
-    return Project.at(Path(folder).resolve())
+    cwd = Path(folder).resolve()
+    return Project.at(cwd, Base.named(base, cwd) if base else None)
 
 
 def meeting(
-    folder: str, panel: Panel, workflow: Callable[[Project], Workflow]
+    folder: str, panel: Panel, workflow: Callable[[Project], Workflow], base: str | None = None
 ) -> Callable[[], Meeting]:
     def prepare() -> Meeting:
-        project = project_at(folder)
+        project = project_at(folder, base)
         return convene(workflow(project), Wishes(panel=panel), project)
 
     return prepare
@@ -72,7 +74,8 @@ async def review(
         change = Target(TargetKind(target), ref, paths)
         return Review.of(change, project, goal=goal, rounds=rounds, verify=verify)
 
-    return await hold(meeting(folder, panel, workflow), background, client)
+    base = ref if target == "base" else None
+    return await hold(meeting(folder, panel, workflow, base), background, client)
 
 
 async def consult(
@@ -86,9 +89,7 @@ async def consult(
     """Get a second opinion on a problem from several models, which can read the project."""
 
     def workflow(project: Project) -> Consult:
-        with NamedTemporaryFile(buffering=0) as notes:
-            notes.write(f"\n{conversation}".encode())  # a first line of JSON marks a transcript
-            return Consult.of(question, Path(notes.name), project)
+        return Consult.of(question, Conversation.of(conversation), project)
 
     return await hold(meeting(folder, panel, workflow), background, client)
 
@@ -154,17 +155,10 @@ async def settle(
 
     def prepare() -> Meeting:
         project = project_at(folder)
-        saved = project.find_folder(run)
-        if not saved.reclaim():
-            raise UserError("that run is still going. Use wait_run.")
-        try:
-            again = reopen(saved, project, choice)
-            if isinstance(again.workflow, Decide) and again.workflow.handover:
-                raise UserError("that run goes on to implement. Use: conclave runs resume --choose")
-        except BaseException:
-            saved.release()  # a command would exit, but the server would keep the lock
-            raise
-        return again
+        _, workflow = read_input(saved := project.find_folder(run))
+        if isinstance(workflow, Decide) and workflow.handover:
+            raise UserError("that run goes on to implement. Use: conclave runs resume --choose")
+        return reconvene(saved.path.name, project, choice)
 
     return await hold(prepare, background, client)
 

@@ -1,7 +1,7 @@
 """One call: ask an advisor, and give an answer that cannot be read one chance of repair."""
 
 from collections.abc import AsyncIterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import anyio
@@ -36,6 +36,7 @@ class Caller:
     key: str | None = None
     requests: int = 0
     started: float = 0
+    heard: list[str] = field(default_factory=list)  # of the reply that is being written
 
     async def answer(self, timeout: float, cache: Cache | None) -> Answer:
         self.minutes.warn(*self.call.notes)
@@ -61,11 +62,19 @@ class Caller:
             with anyio.move_on_after(timeout):
                 async for reply in self.replies(self.call.task):
                     answer = self.note(reply, answer)
-            return answer or self.note(Reply(Status.TIMEOUT, error=f"no answer in {timeout:g} s"))
+            return answer or self.cut_off(Status.TIMEOUT, f"no answer in {timeout:g} s")
         except anyio.get_cancelled_exc_class():
             if not answer:
-                self.note(Reply(Status.CANCELLED, error="stopped before it answered"))
+                self.cut_off(Status.CANCELLED, "stopped before it answered")
             raise
+
+    def cut_off(self, status: Status, error: str) -> Answer:
+        """What had been streamed is paid for, so it is kept, though never read as an answer."""
+        return self.note(Reply(status, safe("".join(self.heard)[:FLOOD_CHARS]), error))
+
+    def hear(self, text: str) -> None:
+        self.heard.append(text)
+        self.activity.hear(text)
 
     def note(self, reply: Reply, first: Answer | None = None, cached: bool = False) -> Answer:
         answer = Answer(
@@ -120,7 +129,7 @@ class Caller:
             error = f"the prompt has {size:,} bytes, and its max_prompt_bytes is {limit:,}"
             return Reply(Status.TOO_LARGE, error=error)
         self.requests += 1
-        request = Request(text, self.round.form.schema, self.activity.hear, self.round.streamed)
+        request = Request(text, self.round.form.schema, self.hear, self.round.streamed)
         reply = await self.advisor.ask(request, self.workspace)
         return self.judge(replace(reply, text=safe(reply.text), error=safe(reply.error) or None))
 

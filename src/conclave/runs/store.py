@@ -46,17 +46,20 @@ class RunFolder:
         self.lock = os.open(self.path / LOCK, os.O_RDWR | os.O_CREAT, 0o600)
         fcntl.flock(self.lock, fcntl.LOCK_EX)
 
-    def reclaim(self) -> bool:
-        """False when another process conducts the run."""
-        self.lock = os.open(self.path / LOCK, os.O_RDWR | os.O_CREAT, 0o600)
+    def reclaim(self) -> None:
+        """Take the lock of a run that has ended."""
+        try:
+            self.lock = os.open(self.path / LOCK, os.O_RDWR | os.O_CREAT, 0o600)
+        except OSError as error:
+            raise UserError(f"cannot write to {self.path}: {error.strerror}.") from error
         for _ in range(10):  # a reader holds the lock for an instant, to see whether it is free
             with suppress(BlockingIOError):
                 fcntl.flock(self.lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
                 (self.path / CANCEL).unlink(missing_ok=True)
-                return True
+                return
             time.sleep(0.01)
         self.release()
-        return False
+        raise UserError(f"that run is still going. Run: conclave runs wait {self.path.name}")
 
     def release(self) -> None:
         if self.lock is not None:

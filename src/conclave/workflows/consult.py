@@ -1,21 +1,18 @@
 """Consult: every advisor gets the question and the conversation, and their points are merged."""
 
-from pathlib import Path
 
 from conclave.advisors.advisor import Advisor
 from conclave.config.load import read_template
 from conclave.consensus.opinions import OPINION, points, position
-from conclave.context.conversation import Conversation
+from conclave.context.conversation import BUDGET, Conversation
 from conclave.context.mask import mask
 from conclave.context.template import HISTORY_FILE, built_in, fill, join, mentions, section
-from conclave.context.transcript import distil
 from conclave.model.terms import Kind, Outcome
 from conclave.panel.rounds import Call, Round
 from conclave.panel.session import Session
 from conclave.workflows.project import Project
 from conclave.workflows.question import Question, about, answered
 
-BUDGET = 100_000
 FRAME_BYTES = 200  # of the words around the conversation
 USUAL_QUESTION = "What is going wrong in this conversation, and what should be done next?"
 
@@ -27,8 +24,7 @@ class Consult(Question):
     conversation: Conversation | None = None
 
     @classmethod
-    def of(cls, question: str, history: Path | None, project: Project) -> "Consult":
-        conversation = distil(history) if history else None
+    def of(cls, question: str, conversation: Conversation | None, project: Project) -> "Consult":
         text = conversation.within(BUDGET)[0] if conversation else ""
         question = question if question.strip() or not text else USUAL_QUESTION
         fields = about(question, project, conversation.files if conversation else ())

@@ -13,6 +13,7 @@ from hashlib import sha256
 from importlib import metadata, resources
 from pathlib import Path
 
+from conclave.model import disk
 from conclave.model.errors import UserError
 
 RUN_PROGRAM = """\
@@ -131,12 +132,7 @@ def _install(path: Path, content: bytes, mode: int) -> Change:
         return Change(Action.UNCHANGED, path)
     else:
         action = Action.UPDATED
-    path.parent.mkdir(parents=True, exist_ok=True)
-    # A half-written file would fail its checksum, and pass for the user's from then on.
-    draft = path.with_name(f".{path.name}.{os.getpid()}")
-    draft.write_bytes(stamped)
-    draft.chmod(mode)
-    draft.replace(path)
+    disk.replace(path, stamped, mode)  # half a file would fail its checksum, and pass for theirs
     return Change(action, path)
 
 

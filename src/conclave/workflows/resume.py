@@ -27,21 +27,22 @@ WORKFLOWS: dict[Kind, type[Workflow]] = {
 
 def reconvene(name: str, here: Project, choice: str | None = None) -> Meeting:
     folder = here.find_folder(name)
+    folder.reclaim()
     try:
-        if not folder.reclaim():
-            raise UserError(f"that run is still going. Run: conclave runs wait {folder.path.name}")
-    except OSError as error:
-        raise UserError(f"cannot write to {folder.path}: {error.strerror}.") from error
-    return reopen(folder, here, choice)
+        return reopen(folder, here, choice)
+    except UserError:
+        folder.release()  # a command would exit, but a server would keep the lock
+        raise
 
 
 def reopen(folder: RunFolder, here: Project, choice: str | None = None) -> Meeting:
     """For a process that holds the run's lock."""
     run = folder.load()
-    wishes, workflow = read_input(folder, run.kind)
+    wishes, workflow = read_input(folder)
     # Its own project's settings apply, wherever it is resumed from.
     root = Path(run.context.repository or here.cwd)
     project = here if root == here.root or not root.is_dir() else Project.at(root)
+    workflow, project = workflow.reopened(project)
     if run.kind is not Kind.REVIEW:  # a question is about the code as it is, not about one version
         workflow = workflow.model_copy(update={"snapshot": repinned(workflow.snapshot)})
     if choice:
@@ -61,7 +62,8 @@ def reopen(folder: RunFolder, here: Project, choice: str | None = None) -> Meeti
     return Meeting(workflow, wishes, project, panel, minutes)
 
 
-def read_input(folder: RunFolder, kind: Kind) -> tuple[Wishes, Workflow]:
+def read_input(folder: RunFolder) -> tuple[Wishes, Workflow]:
+    kind = folder.load().kind
     try:
         saved = json.loads((folder.path / INPUT).read_bytes())
         return Wishes(**saved["wishes"]), WORKFLOWS[kind](**saved["workflow"])

@@ -20,8 +20,7 @@ def judge(project: Project, name: str, verdicts: Mapping[str, Verdict], note: st
     folder, note = project.find_folder(name), mask(note)
     # The memory's lock comes first: verdicts queue for it, so only a live run holds the run's.
     with Memory.of(project.store, folder.load().context.repository).editing() as notes:
-        if not folder.reclaim():
-            raise UserError(f"that run is still going. Run: conclave runs wait {folder.path.name}")
+        folder.reclaim()
         try:
             run = folder.load()
             check(run, verdicts)
