@@ -9,6 +9,7 @@ import typer
 
 from conclave.cli import keys, plugin
 from conclave.cli.options import ModeOption, Moderator, Rounds, mode_named, names_in
+from conclave.cli.start import let_ctrl_c_abort
 from conclave.model.errors import UserError
 from conclave.model.terms import Mode, Status
 
@@ -90,6 +91,7 @@ def setup(
         if not (sys.stdin and sys.stdin.isatty() and sys.stdout.isatty()):
             print("\nNothing was changed. With no terminal, use flags: conclave setup --help")
             return
+        let_ctrl_c_abort()
         try:
             if not any(each.status is Status.OK for each in found.advisors):
                 ask_key(plan)

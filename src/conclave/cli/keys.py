@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
+from conclave.cli.start import let_ctrl_c_abort
 from conclave.model.errors import UserError
 
 if TYPE_CHECKING:
@@ -39,6 +40,7 @@ def set_key(
             "keys set takes a provider and --no-test. A key is never an argument, where other "
             "programs and your shell's history see it: type it when asked, or pipe it in."
         )
+    let_ctrl_c_abort()
     try:
         save(read(provider), test)
     except typer.Abort:

@@ -17,9 +17,11 @@ async def until_signalled(work: Callable[[], Awaitable[None]]) -> int | None:
 
     under_nohup = signal.getsignal(signal.SIGHUP) is signal.SIG_IGN
     heeded = [signal.SIGINT, signal.SIGTERM, *([] if under_nohup else [signal.SIGHUP])]
+    on_ctrl_c = signal.getsignal(signal.SIGINT)
     with anyio.open_signal_receiver(*heeded) as signals:
         async with anyio.create_task_group() as tasks:
             tasks.start_soon(listen)
             await work()
             tasks.cancel_scope.cancel()
+    signal.signal(signal.SIGINT, on_ctrl_c)  # asyncio puts back Python's handler, not ours
     return stopped_by

@@ -1,0 +1,18 @@
+"""The program's entry. Nothing else is imported until Ctrl-C is safe."""
+
+import signal
+
+
+def main() -> None:
+    # Raised inside an import, KeyboardInterrupt is printed as a traceback, or even swallowed. So
+    # SIGINT ends the process as SIGTERM does, except where a run or a prompt listens for it.
+    if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+    from conclave.cli.main import main as run_command
+
+    run_command()
+
+
+def let_ctrl_c_abort() -> None:
+    """Call before a prompt, which has to put the terminal back and say what was not done."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)
