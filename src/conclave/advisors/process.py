@@ -8,6 +8,7 @@ import json
 import math
 import os
 import signal
+from asyncio.subprocess import Process, create_subprocess_exec
 from collections.abc import AsyncIterator, Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, asynccontextmanager, suppress
 from dataclasses import dataclass
@@ -16,7 +17,7 @@ from pathlib import Path
 from typing import Any
 
 import anyio
-from anyio.abc import ObjectReceiveStream, Process
+from anyio.abc import ObjectReceiveStream
 
 from conclave.advisors.workspace import Workspace
 
@@ -126,17 +127,18 @@ async def started(
     pipes: tuple[FileIO, FileIO, FileIO],
 ) -> AsyncIterator[Process]:
     stdin, stdout, stderr = pipes
-    with anyio.CancelScope(shield=True), stdin, stdout, stderr:
-        process = await anyio.open_process(
-            argv,
-            stdin=stdin,
-            stdout=stdout,
-            stderr=stderr,
-            cwd=folder,
-            env=env,
-            start_new_session=True,
-        )
-    with workspace.watching(process.pid):
+    with workspace.watching() as report_to_watchdog:
+        with anyio.CancelScope(shield=True), stdin, stdout, stderr:
+            process = await create_subprocess_exec(  # anyio's takes no preexec_fn
+                *argv,
+                stdin=stdin,
+                stdout=stdout,
+                stderr=stderr,
+                cwd=folder,
+                env=env,
+                start_new_session=True,
+                preexec_fn=report_to_watchdog,
+            )
         try:
             yield process
         finally:

@@ -5,20 +5,20 @@ import os
 import shutil
 import subprocess
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from itertools import count
 from pathlib import Path
-from typing import IO
 
 from conclave.model.errors import UserError
 
-# Each line lists the process groups that are alive. The pipe closes when the run ends, however it
-# ends, so even SIGKILL is followed by the last two lines.
+# A line holds a call's number and its process group, or the number alone once the group is gone.
+# The pipe closes when the run ends, however it ends, so even SIGKILL is followed by the last lines.
 WATCHDOG = """
 trap '' HUP INT TERM
-while read -r line; do groups=$line; done
-for group in $groups; do kill -s KILL -- "-$group"; done
+while read -r call group; do eval "group_$call=$group"; calls="$calls $call"; done
+for call in $calls; do eval "group=\\$group_$call"; ${group:+kill -s KILL -- -$group}; done
 rm -rf -- "$1" || { sleep 1; chmod -R u+rwx "$1"; rm -rf -- "$1"; }
 """
 
@@ -26,8 +26,8 @@ rm -rf -- "$1" || { sleep 1; chmod -R u+rwx "$1"; rm -rf -- "$1"; }
 @dataclass(frozen=True)
 class Workspace:
     folder: Path
-    watchdog: IO[bytes]
-    groups: set[int]
+    watchdog: subprocess.Popen[bytes]
+    calls: Iterator[int]
 
     @property
     def code(self) -> Path:
@@ -45,18 +45,21 @@ class Workspace:
             shutil.rmtree(parent, ignore_errors=True)
 
     @contextmanager
-    def watching(self, group: int) -> Iterator[None]:
-        self.tell(self.groups | {group})
-        try:
-            yield
-        finally:
-            self.tell(self.groups - {group})
+    def watching(self) -> Iterator[Callable[[], None] | None]:
+        """What a child runs between fork and exec, so that there is no moment when it is unwatched.
 
-    def tell(self, groups: set[int]) -> None:
-        self.groups.clear()
-        self.groups.update(groups)
+        Nothing if the watchdog has been killed: the child would die of SIGPIPE.
+        """
+        call, watched = next(self.calls), self.watchdog.poll() is None
+        try:
+            yield (lambda: self.tell(f"{call} {os.getpid()}")) if watched else None
+        finally:
+            self.tell(f"{call}")
+
+    def tell(self, line: str) -> None:
+        assert self.watchdog.stdin
         with suppress(BrokenPipeError):
-            self.watchdog.write(f"{' '.join(map(str, groups))}\n".encode())
+            self.watchdog.stdin.write(f"{line}\n".encode())
 
 
 @contextmanager
@@ -73,13 +76,12 @@ def open_workspace() -> Iterator[Workspace]:
         bufsize=0,
         start_new_session=True,
     ) as watchdog:
-        assert watchdog.stdin
         try:
             folder.mkdir(0o700)
         except OSError as error:
             raise UserError(f"cannot create {folder}: {error.strerror}. Set TMPDIR.") from error
         with locked(folder):
-            workspace = Workspace(folder, watchdog.stdin, set())
+            workspace = Workspace(folder, watchdog, count())
             workspace.code.mkdir()
             sweep(folder.parent)
             yield workspace
