@@ -149,6 +149,11 @@ def test_issues_are_tagged_and_only_those_that_count_reach_the_banner(visit):
     assert "By design" in page.inner_text("#issue-3.void")
 
 
+def test_the_gate_is_in_the_banner(visit):
+    fields = {"panel": seats("a"), "issues": [issue(1, "a")], "gate": {"fail_on": "high"}}
+    assert "Gate failed" in visit(page_of(outcome="findings", **fields)).inner_text(".banner")
+
+
 def test_a_crowd_is_folded_and_a_fix_may_open_with_code(visit):
     crowded = issue(1, *"abcde", text="```py\nlock()\n```", representative="e")
     page = visit(page_of(outcome="findings", panel=seats(*"abcde"), issues=[crowded]))

@@ -4,6 +4,7 @@ from base64 import b64encode
 from collections.abc import Sequence
 from hashlib import sha256
 from importlib.resources import files
+from itertools import takewhile
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -15,7 +16,7 @@ from markupsafe import Markup
 from conclave.model.record import Ballot, Issue, Run
 from conclave.model.terms import Outcome, Severity, Side
 from conclave.report import decision, parts, review
-from conclave.report.document import Block, Heading, Style, Table, count, span, visible
+from conclave.report.document import Block, Heading, Paragraph, Style, Table, count, span, visible
 
 MARKS = {
     "blind": ("●", "raised it blind"),
@@ -56,13 +57,14 @@ def shown(value: object) -> object:
 
 
 def layout(blocks: Sequence[Block], run: Run) -> dict[str, list[Block]]:
-    """Between the subject and the receipt: a plan moves up, and the panel's table moves down."""
+    """The opening lines make the banner. A plan moves up, and the panel's table moves down."""
+    banner = [*blocks[:2], *takewhile(lambda each: isinstance(each, Paragraph), blocks[2:-1])]
     panel: list[Block] = [each for each in parts.attendance(run) if isinstance(each, Table)]
-    body = [each for each in blocks[2:-1] if each not in panel]
+    body = [each for each in blocks[len(banner) : -1] if each not in panel]
     plan = decision.next_step(run, run.decision) if run.decision else []
     if plan and body[-len(plan) :] == plan and not run.implementation:
         body = [*plan, *body[: -len(plan)]]
-    return {"body": body, "panel": panel}
+    return {"banner": banner, "body": body, "panel": panel}
 
 
 def views(run: Run) -> dict[str, object]:
