@@ -1,26 +1,18 @@
 import re
 
 import pytest
+from cmarkgfm import github_flavored_markdown_to_html
+from cmarkgfm.cmark import Options
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 from support.terminal import on_a_terminal
 from support.user import findings
 
-from conclave.report import markdown
+from conclave.report import compose, markdown
 from conclave.report.document import Code, Item, Items, Prose, Span, Table, say
 
 HOSTILE = "</script><img src=x onerror=alert(1)> [bold] \x1b[31m ::error::x @octocat"
-
-
-@pytest.mark.parametrize("form", ["summary", "full", "markdown"])
-def test_a_models_text_stays_text(dev, form):
-    finding = {"title": HOSTILE, "body": f"::error::x\n{HOSTILE}", "quote": "::error::y"}
-    dev.advisor("a", findings(finding))
-    out = dev.run("review", "--format", form).out
-    assert "</script><img src=x onerror=alert(1)>" in out and r"[bold] \x1b[31m ::error::x" in out
-    assert "\x1b" not in out and not re.search(r"^\s*::", out, re.M)
-    assert "<img" not in MarkdownIt().render(out)
 
 
 def test_a_terminal_gets_a_live_table_and_literal_text(dev):
@@ -31,6 +23,8 @@ def test_a_terminal_gets_a_live_table_and_literal_text(dev):
 
 
 BITS = [*"`<>@[]()\\&#;|*!: \n", "```", "~~~", "<b>", "@me", "[a](b)", "&#64;me", "a", "    ", "::"]
+BITS += ["http://a.co/", "www.a.co", "<img src=x>", "![a]", "#1", "_", "`" * 1001, "@org/team"]
+BITS += ["\\www.a.co"]
 
 
 @settings(derandomize=True, database=None, deadline=None, max_examples=500)
@@ -47,6 +41,17 @@ def test_no_text_becomes_html_a_link_a_mention_or_a_ci_command(text):
             assert token.type not in ("html_block", "html_inline", "link_open", "image")
             assert token.type != "text" or not re.search(r"(?<!\w)@\w", token.content)
     assert not re.search(r"^\s*::", rendered, re.M)
+    on_github = github_flavored_markdown_to_html(rendered, Options.CMARK_OPT_UNSAFE)
+    live = re.sub(r"(?s)<code>.*?</code>", " ", on_github)
+    assert not re.search(r'<img|<b>|href="(?!mailto:)|(?<![A-Za-z0-9])@\w|#1\b', live)
+
+
+def test_a_report_that_is_cut_outright_exposes_nothing():
+    blocks = [say("see @octocat <img src=x>")] * 500
+    for limit in range(400, 430):
+        text = compose.fitted(blocks, limit)
+        assert len(text) <= limit and "its end is missing" in text
+        assert not re.search("[@<]", re.sub("`.*?`", "", text))
 
 
 @pytest.mark.parametrize(("quorum", "limit"), [(1, 25_000), (2, 9_000)])

@@ -2,15 +2,16 @@
 
 import sys
 from importlib import import_module
+from pathlib import Path
 from typing import NoReturn
 
 import anyio
 import typer
 
-from conclave.cli.options import PanelOptions, names_in
+from conclave.cli.options import PanelOptions, check_format, names_in
 from conclave.context.mask import mask
-from conclave.model.terms import Format
-from conclave.report.progress import Progress
+from conclave.model.terms import FOR_CI, Format
+from conclave.report.progress import Progress, tell
 from conclave.workflows.meeting import Meeting, Wishes, convene
 from conclave.workflows.project import Project
 from conclave.workflows.signals import until_signalled
@@ -22,6 +23,7 @@ HEAD_START = 0.05
 
 
 def run_workflow(workflow: Workflow, project: Project, options: PanelOptions) -> NoReturn:
+    check_format(options.form, workflow.kind)
     wishes = Wishes(
         panel=names_in(options.panel) or None,
         timeout=options.timeout,
@@ -37,7 +39,7 @@ def run_workflow(workflow: Workflow, project: Project, options: PanelOptions) ->
     meeting.check_cost()
     if options.background:
         send_off(meeting, options.form)
-    attend(meeting, options.form, options.quiet)
+    attend(meeting, options.form, options.quiet, options.output)
 
 
 def preview(meeting: Meeting, form: Format) -> NoReturn:
@@ -47,7 +49,7 @@ def preview(meeting: Meeting, form: Format) -> NoReturn:
     if form is Format.JSON:
         print_json(meeting.preview())
     else:
-        print_document(listings.preview(meeting.preview()), form)
+        print_document(listings.preview(meeting.preview()), Format.FULL if form in FOR_CI else form)
     raise typer.Exit
 
 
@@ -64,16 +66,18 @@ def send_off(meeting: Meeting, form: Format) -> NoReturn:
     raise typer.Exit
 
 
-def attend(meeting: Meeting, form: Format, quiet: bool) -> NoReturn:
+def attend(meeting: Meeting, form: Format, quiet: bool, output: Path | None = None) -> NoReturn:
     progress = Progress(quiet, mask)
     stopped_by = anyio.run(until_signalled, lambda: conduct(meeting, progress))
-    from conclave.cli.output import exit_code, print_run
+    from conclave.cli.output import deliver, exit_code, rendered
 
     code = 128 + stopped_by if stopped_by else exit_code(meeting.run)
     # Answers that could not be saved are printed whole: there is nowhere else to find them.
-    form = Format.FULL if meeting.minutes.lost and form is Format.SUMMARY else form
-    print_run(meeting.run, form, code, progress.printed)
-    raise typer.Exit(code)
+    if meeting.minutes.lost and form in FOR_CI:
+        tell(rendered(meeting.run, Format.FULL))
+    elif meeting.minutes.lost and form in (Format.SUMMARY, Format.MARKDOWN):
+        form = Format.FULL
+    raise typer.Exit(deliver(meeting.run, form, output, code, progress.printed))
 
 
 async def conduct(meeting: Meeting, progress: Progress) -> None:

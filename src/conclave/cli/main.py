@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import os
 import sys
 from collections.abc import Iterable
 from importlib import import_module
@@ -68,6 +69,8 @@ def application(names: Iterable[str] = COMMANDS) -> typer.Typer:
             app.add_typer(group)
         else:
             app.command()(getattr(module, name))
+        for command in (group or app).registered_commands:  # or a list of them cuts each short
+            command.short_help = (command.callback.__doc__ or "").partition("\n")[0]
     return app
 
 
@@ -79,7 +82,18 @@ def main() -> None:
     try:
         application(named or COMMANDS)()
     except* UserError as errors:
-        from conclave.report.document import visible
+        from conclave.report.progress import tell
 
-        print(f"conclave: {visible(str(first_of(errors)))}", file=sys.stderr)
+        tell(f"conclave: {first_of(errors)}")
         raise SystemExit(2) from None
+    finally:
+        drain()
+
+
+def drain() -> None:
+    """Python's own last flush would complain of a closed pipe, and change the exit code."""
+    for stream in filter(None, (sys.stdout, sys.stderr)):
+        try:
+            stream.flush()
+        except BrokenPipeError:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())

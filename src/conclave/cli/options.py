@@ -1,15 +1,18 @@
 """The options of every command that convenes a panel, declared once."""
 
+import errno
 import inspect
+import os
 from collections.abc import Callable
 from dataclasses import dataclass, fields
 from functools import wraps
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
 from conclave.model.errors import UserError
-from conclave.model.terms import MOST_ROUNDS, Format, Mode
+from conclave.model.terms import FOR_CI, MOST_ROUNDS, Format, Kind, Mode
 
 MOST_SECONDS = 86_400
 
@@ -21,8 +24,53 @@ def mode_named(name: str) -> Mode:
         raise UserError(f"unknown mode {name!r}. Known: {', '.join(Mode)}.") from None
 
 
+def writable(name: str) -> Path | None:
+    """Tried before any call is paid for. The file is left as it is until there is a result."""
+    if name == "-":
+        return None
+    path = Path(os.path.expanduser(name))  # noqa: PTH111  Path's raises for an unknown ~user
+    try:
+        if name.endswith("/") or path.is_dir():
+            raise OSError(errno.EISDIR, "it names a folder")
+        if not path.exists():
+            new = Path(os.path.realpath(path))
+            new.touch(exist_ok=False)
+            new.unlink()
+        elif not os.access(path, os.W_OK):
+            raise OSError(errno.EACCES, os.strerror(errno.EACCES))
+    except OSError as error:
+        cause = "its folder does not exist" if error.errno == errno.ENOENT else error.strerror
+        raise UserError(f"cannot write {name!r}: {cause}. Give --output another file.") from error
+    return path
+
+
+def check_format(form: Format, kind: Kind | None = None) -> None:
+    if form in FOR_CI and kind is not Kind.REVIEW:
+        raise UserError(f"--format {form} is for the result of a review. Try json or markdown.")
+
+
+def check_output(output: Path | None, background: bool) -> None:
+    if output and background:
+        raise UserError(
+            "--background has no result to write yet. Leave out --output, and later run: "
+            "conclave runs wait RUN --output FILE"
+        )
+
+
 FormatOption = Annotated[
-    Format, typer.Option("--format", case_sensitive=False, help="How to print the result.")
+    Format,
+    typer.Option(
+        "--format",
+        case_sensitive=False,
+        metavar="FORMAT",
+        help="summary, full, markdown, json or html; for a review also sarif or github.",
+    ),
+]
+Output = Annotated[
+    Path | None,
+    typer.Option(
+        "--output", "-o", parser=writable, metavar="FILE", help="Write the result there, whole."
+    ),
 ]
 ModeOption = Annotated[
     Mode | None,
@@ -55,6 +103,7 @@ class PanelOptions:
     ] = None
     team: Annotated[str | None, typer.Option(help="A named list of roles.")] = None
     form: FormatOption = Format.SUMMARY
+    output: Output = None
     quiet: Quiet = False
     no_cache: Annotated[
         bool, typer.Option("--no-cache", help="Ask again, even where an answer is saved.")
@@ -76,6 +125,7 @@ class PanelOptions:
             raise UserError(f"--timeout takes seconds: more than 0, and at most {MOST_SECONDS:,}.")
         if self.grace is not None and not 0 <= self.grace <= MOST_SECONDS:
             raise UserError(f"--grace takes seconds, from 0 to {MOST_SECONDS:,}.")
+        check_output(self.output, self.background)
         if self.panel is not None and not names_in(self.panel):
             raise UserError("--panel names no advisor. Write it as: --panel codex,claude")
 

@@ -1,57 +1,113 @@
 """Printing results, and choosing the exit code."""
 
+import os
 import sys
 from collections.abc import Sequence
+from pathlib import Path
 
 from pydantic_core import to_json
 
 from conclave.model.record import Run
 from conclave.model.terms import Format, Outcome
 from conclave.report import compose, markdown
-from conclave.report.document import Block
+from conclave.report.document import COMMAND, Block, inert_json, span
+from conclave.report.progress import tell
 
-NOT_REVIEWED = 3
+BLOCKED, NOT_REVIEWED = 1, 3
 # Claude Code cuts a command's output above 30,000 characters, or 10,000 when the command fails.
 ROOM, ROOM_ON_FAILURE = 24_900, 8_900
+ROOM_IN_A_COMMENT = 65_000  # GitHub takes 65,536 characters
+DOCUMENTS = (Format.SUMMARY, Format.FULL, Format.MARKDOWN)
 
 
 def exit_code(run: Run) -> int:
     if run.implementation and run.implementation.problem:
         return NOT_REVIEWED
-    return NOT_REVIEWED if run.outcome in (None, Outcome.FAILED) else 0
+    if run.gate and run.gate_decided:
+        return BLOCKED if run.blocking else 0
+    return NOT_REVIEWED if run.gate or run.outcome in (None, Outcome.FAILED) else 0
 
 
-def print_run(run: Run, form: Format, code: int = 0, already_printed: int = 0) -> None:
-    if form is Format.JSON:
-        print_json(run)
-    elif form is Format.HTML:
-        print_page(compose.document(run, form), run)
-    else:
-        room = (ROOM_ON_FAILURE if code else ROOM) - already_printed
+def deliver(run: Run, form: Format, file: Path | None, code: int = 0, printed: int = 0) -> int:
+    """Hand the result over, and return the exit code. `printed` is what stderr has had."""
+    if file:
+        try:
+            file.write_bytes(rendered(run, form).encode(errors="replace"))
+        except OSError as error:
+            tell(f"conclave: cannot write {file}: {error.strerror}. The result is on stdout.")
+            emit(rendered(run, form))
+            return code or NOT_REVIEWED  # or a script would go on with a stale file
+        tell(f"{span(compose.headline(run)).text}. Wrote {file}")
+    elif form in DOCUMENTS:
+        room = (ROOM_ON_FAILURE if code else ROOM) - printed
         print_document(compose.document(run, form), form, room)
+    else:
+        emit(rendered(run, form))
+    return code
+
+
+def rendered(run: Run, form: Format) -> str:
+    """Whole, and for no terminal."""
+    match form:
+        case Format.JSON:
+            return as_json(run)
+        case Format.SARIF:
+            from conclave.report import sarif
+
+            return as_json(sarif.log(run))
+        case Format.GITHUB:
+            from conclave.report import github
+
+            return github.render(run)
+        case Format.HTML:
+            return as_page(compose.document(run, form), run)
+    return markdown.render(compose.document(run, form)) + "\n"
+
+
+def as_json(value: object) -> str:
+    return inert_json(to_json(value, indent=2).decode()) + "\n"
+
+
+def as_page(blocks: Sequence[Block], run: Run | None = None) -> str:
+    """It shows the same characters, but printed in a CI log it starts no command."""
+    from conclave.report import html
+
+    head, end, body = html.render(blocks, run).partition("</head>")
+    body = COMMAND.sub(lambda found: f"{found[0][:-1]}&#{ord(found[0][-1])};", body)
+    return head.replace("##[", "##&#91;") + end + body
 
 
 def print_json(value: object) -> None:
-    sys.stdout.buffer.write(to_json(value, indent=2) + b"\n")
-
-
-def print_page(blocks: Sequence[Block], run: Run | None = None) -> None:
-    from conclave.report import html
-
-    sys.stdout.buffer.write(html.render(blocks, run).encode(errors="replace"))
+    emit(as_json(value))
 
 
 def print_document(blocks: Sequence[Block], form: Format = Format.FULL, room: int = ROOM) -> None:
     if form is Format.HTML:
-        print_page(blocks)
-    elif sys.stdout.isatty() and form is not Format.MARKDOWN:
+        emit(as_page(blocks))
+    elif form is Format.MARKDOWN:
+        emit(compose.fitted(blocks, ROOM_IN_A_COMMENT) + "\n")
+    elif sys.stdout.isatty():
         from rich.console import Console
 
         from conclave.report import terminal
 
-        terminal.show(blocks, Console())
+        emit(terminal.render(blocks, Console()), sys.stdout.encoding)
     elif form is Format.SUMMARY:
-        print(compose.fitted(blocks, room))
+        emit(compose.fitted(blocks, room) + "\n")
     else:
         for index, block in enumerate(blocks):  # one at a time, as an answer can have megabytes
-            print("\n" * bool(index), markdown.render([block]), sep="")
+            emit("\n" * bool(index) + markdown.render([block]) + "\n")
+
+
+def emit(text: str, encoding: str = "utf-8") -> None:
+    """A reader that leaves early, as `head` does, changes no exit code."""
+    try:
+        sys.stdout.flush()
+        sys.stdout.buffer.write(text.encode(encoding, "replace"))
+        sys.stdout.buffer.flush()
+    except BrokenPipeError:
+        pass
+    except OSError as error:
+        tell(f"conclave: cannot print the result: {error.strerror}.")
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # for the last flush
+        raise SystemExit(NOT_REVIEWED) from error

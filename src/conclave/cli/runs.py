@@ -9,7 +9,15 @@ from typing import Annotated
 
 import typer
 
-from conclave.cli.options import FormatOption, InBackground, ModeOption, Quiet
+from conclave.cli.options import (
+    FormatOption,
+    InBackground,
+    ModeOption,
+    Output,
+    Quiet,
+    check_format,
+    check_output,
+)
 from conclave.model.errors import UserError, suggestion
 from conclave.model.terms import Format, Kind, Outcome, State
 
@@ -46,6 +54,7 @@ def list_runs(
     from conclave.runs.history import Filter, select
     from conclave.workflows.project import Project
 
+    check_format(form)
     if status and status not in STATUSES:
         raise UserError(f"unknown status {status!r}. {suggestion(status, STATUSES)}")
     project = Project.at(Path.cwd())
@@ -67,6 +76,7 @@ def list_runs(
 def show(
     name: RunName = "last",
     form: FormatOption = Format.SUMMARY,
+    output: Output = None,
     mode: ModeOption = None,
     browse: Annotated[
         bool, typer.Option("--open", help="Show it as a page, in a browser.")
@@ -76,20 +86,21 @@ def show(
 
     Example: conclave runs show last --format full
     """
-    from conclave.cli.output import print_run
+    from conclave.cli.output import deliver
     from conclave.consensus.tally import retally
     from conclave.workflows.project import Project
 
     project = Project.at(Path.cwd())
     run = project.find_run(name)
+    check_format(form, run.kind)
     if mode:
         retally(run, mode, project.settings.threshold)
     if browse:
         from conclave.cli.browser import open_page
 
         open_page(run, project.store)
-    else:
-        print_run(run, form)
+    if output or not browse:
+        raise typer.Exit(deliver(run, form, output))
 
 
 @app.command()
@@ -99,18 +110,20 @@ def wait(
         float | None, typer.Option(min=0, metavar="SECONDS", help="Then exit 3; the run goes on.")
     ] = None,
     form: FormatOption = Format.SUMMARY,
+    output: Output = None,
 ) -> None:
     """Wait for a run to end, then print and exit as it would have in the foreground.
 
     Example: conclave runs wait last --timeout 300
     """
-    from conclave.cli.output import exit_code, print_run
+    from conclave.cli.output import deliver, exit_code
     from conclave.workflows import jobs
     from conclave.workflows.project import Project
 
-    run = jobs.wait(Project.at(Path.cwd()).find_folder(name), timeout)
-    print_run(run, form, exit_code(run))
-    raise typer.Exit(exit_code(run))
+    folder = Project.at(Path.cwd()).find_folder(name)
+    check_format(form, folder.load().kind)
+    run = jobs.wait(folder, timeout)
+    raise typer.Exit(deliver(run, form, output, exit_code(run)))
 
 
 @app.command()
@@ -135,6 +148,7 @@ def resume(
         str | None, typer.Option(metavar="LETTER", help="Settle a decision that was escalated.")
     ] = None,
     form: FormatOption = Format.SUMMARY,
+    output: Output = None,
     quiet: Quiet = False,
     background: InBackground = False,
 ) -> None:
@@ -146,10 +160,13 @@ def resume(
     from conclave.workflows.project import Project
     from conclave.workflows.resume import reconvene
 
-    meeting = reconvene(name, Project.at(Path.cwd()), choose)
+    project = Project.at(Path.cwd())
+    check_output(output, background)
+    check_format(form, project.find_folder(name).load().kind)
+    meeting = reconvene(name, project, choose)
     if background:
         send_off(meeting, form)
-    attend(meeting, form, quiet)
+    attend(meeting, form, quiet, output)
 
 
 @app.command()

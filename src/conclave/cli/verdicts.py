@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from conclave.cli.inputs import as_text
-from conclave.cli.options import FormatOption
+from conclave.cli.options import FormatOption, check_format
 from conclave.cli.runs import Everywhere, RunName
 from conclave.model.errors import UserError
 from conclave.model.terms import USER_VERDICTS, Format, Kind, Verdict
@@ -56,6 +56,7 @@ def stats(everywhere: Everywhere = False, form: FormatOption = Format.SUMMARY) -
     from conclave.runs.stats import scores
     from conclave.workflows.project import Project
 
+    check_format(form)
     project = Project.at(Path.cwd())
     store = project.store
     found = scores(select(store, Filter(None if everywhere else project.repository, Kind.REVIEW)))

@@ -120,3 +120,8 @@ class Format(StrEnum):
     MARKDOWN = auto()
     JSON = auto()
     HTML = auto()
+    SARIF = auto()
+    GITHUB = auto()
+
+
+FOR_CI = (Format.SARIF, Format.GITHUB)  # only a review has these

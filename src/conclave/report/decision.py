@@ -4,7 +4,18 @@ import shlex
 
 from conclave.model.record import Ballot, Decision, Implementation, Proposal, Run, Vote
 from conclave.model.terms import Outcome
-from conclave.report.document import Block, Code, Heading, Item, Prose, Span, count, listed, say
+from conclave.report.document import (
+    BREAK,
+    Block,
+    Code,
+    Heading,
+    Item,
+    Prose,
+    Span,
+    count,
+    listed,
+    say,
+)
 from conclave.report.parts import turnout
 
 OUTPUT_CHARS = 1500  # from the end of a check, where a test runner sums up
@@ -103,8 +114,16 @@ def next_step(run: Run, decision: Decision) -> list[Block]:
         return [Heading("Plan"), Prose(decision.plan)]
     if run.outcome is Outcome.DECIDED:
         return [
-            say(Span("The plan could not be written. To try again: ", "warn"), Span(resume, "code"))
+            say(
+                Span("The plan could not be written. To try again:", "warn"),
+                BREAK,
+                Span(resume, "code"),
+            )
         ]
     if run.outcome is Outcome.ESCALATED and run.saved:
-        return [say("The choice is yours. For a plan: ", Span(f"{resume} --choose LETTER", "code"))]
+        return [
+            say(
+                "The choice is yours. For a plan:", BREAK, Span(f"{resume} --choose LETTER", "code")
+            )
+        ]
     return []

@@ -10,6 +10,8 @@ T = TypeVar("T")
 
 # Escape codes and the like, and the marks that reverse the order in which text is drawn.
 CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
+# Up to the middle of what GitHub's runner obeys in a log: `::x` first on a line, `##[x]` anywhere.
+COMMAND = re.compile(r"^[^\S\n]*:(?=:)|##(?=\[)", re.M)
 
 
 @dataclass(frozen=True)
@@ -17,9 +19,11 @@ class Span:
     text: str
     style: Style = ""
     link: str | None = None
+    breaks: bool = False  # a terminal starts a new line in its place
 
 
 Line = Sequence[Span | str]
+BREAK = Span(" ", breaks=True)
 
 
 @dataclass(frozen=True)
@@ -44,6 +48,7 @@ class Prose:
 @dataclass(frozen=True)
 class Code:
     text: str
+    excerpt: bool = False  # to be read, where other code is to be copied
 
 
 @dataclass(frozen=True)
@@ -94,6 +99,16 @@ def visible(text: str) -> str:
     return CONTROL.sub(lambda match: ascii(match[0])[1:-1], text.replace("\r\n", "\n"))
 
 
+def inert(text: str) -> str:
+    """Plain text that neither a terminal nor a CI log obeys."""
+    return COMMAND.sub(r"\g<0> ", visible(text))
+
+
+def inert_json(text: str) -> str:
+    """The same value, spelled so that neither a terminal nor a CI log obeys it."""
+    return CONTROL.sub(lambda c: f"\\u{ord(c[0]):04x}", text).replace("##[", "##\\u005b")
+
+
 @dataclass(frozen=True)
 class Room:
     """How much of a long report is shown."""
@@ -122,5 +137,6 @@ class Room:
                 more = [Item([f"and {len(items) - self.items:,} more"])] * (len(items) > self.items)
                 return Items([*kept[: self.items], *more])
             case Table(header, rows):
-                return Table(header, [self.line(row) for row in rows])
+                rest = [[f"and {len(rows) - self.items:,} more"]] * (len(rows) > self.items)
+                return Table(header, [*map(self.line, rows[: self.items]), *rest])
         return block

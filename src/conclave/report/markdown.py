@@ -6,6 +6,7 @@ a model's text, because a CI log obeys a line that starts with `::`.
 
 import re
 from collections.abc import Iterable
+from itertools import count
 from textwrap import dedent
 
 from conclave.report.document import (
@@ -26,8 +27,12 @@ from conclave.report.document import (
 FENCED = re.compile(r"^ *(`{3,}) *[\w+-]* *\n(.*?)\n *\1 *$", re.M | re.S)
 HAZARD = re.compile(
     r"(?<!`)(?P<ticks>`{1,3})(?P<code>[^`].{0,2000}?)(?<!`)(?P=ticks)(?!`)"
-    r"|(?P<risky>(?:<[^\s<>`][^<>`]{0,500}>)+|(?<![A-Za-z0-9])@[\w-][\w/@-]*)"
+    r"|(?P<risky>(?:<[^\s<>`][^<>`]{0,500}>)+|(?<![A-Za-z0-9])@[\w-][\w/@-]*"
+    # GitHub links a bare address, and takes into the link a backtick that was to guard something.
+    r"|(?i:(?:https?|ftp)://|www\.)(?:[^\s`<]*[^\s`<.,;:)])?"
+    r"|(?:#|GH-)\d[\w/@-]*|\b__\w+__\b)"  # a reference to an issue; what would turn bold
     r"|`|\\(?![A-Za-z0-9])|<(?=\S)|(?<=\])[(\[:]|&(?=#|\w+;)|~(?=~~)"
+    r"|\\(?=(?i:http|ftp|www|GH-))"  # it would escape the backtick that is put after it
 )
 
 
@@ -98,14 +103,17 @@ def inline(text: str) -> str:
     return HAZARD.sub(defuse, text)
 
 
-def ticks(text: str, least: int) -> str:
-    return "`" * max([least, *(len(run) + 1 for run in re.findall("`+", text))])
+def runs_of_ticks(text: str) -> set[int]:
+    return {*map(len, re.findall("`+", text))}
 
 
 def code(text: str) -> str:
-    pad = " " if "`" in text else ""
-    return f"{ticks(text, 1)}{pad}{text}{pad}{ticks(text, 1)}" if text.strip() else text
+    """Between as few backticks as will do: GitHub does not take a very long run for a mark."""
+    taken = runs_of_ticks(text)
+    ticks, pad = "`" * next(n for n in count(1) if n not in taken), " " * bool(taken)
+    return f"{ticks}{pad}{text}{pad}{ticks}" if text.strip() else text
 
 
 def fenced(text: str) -> str:
-    return f"{ticks(text, 3)}\n{text}\n{ticks(text, 3)}"
+    ticks = "`" * (max([2, *runs_of_ticks(text)]) + 1)
+    return f"{ticks}\n{text}\n{ticks}"

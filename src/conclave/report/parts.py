@@ -1,10 +1,12 @@
 """The parts that the reports of all kinds of run share."""
 
 from collections.abc import Iterable, Sequence
+from pathlib import Path
 
 from conclave.model.record import Answer, Context, Omitted, Run, Seat, Secret
 from conclave.model.terms import Protection, Status
 from conclave.report.document import (
+    BREAK,
     Block,
     Code,
     Heading,
@@ -92,6 +94,13 @@ def place(path: str, line: int | None) -> str:
     return f"{path}:{line}" if line else path
 
 
+def located(path: str, line: int | None, run: Run) -> Span:
+    """A place that a terminal can open. The demo's repository is gone by the time it is read."""
+    root = None if run.scripted else run.context.repository
+    inside = not path.startswith("/") and ".." not in path.split("/")
+    return Span(place(path, line), "code", Path(root, path).as_uri() if root and inside else None)
+
+
 def raw_answers(heading: str, answers: Iterable[Answer]) -> list[Block]:
     blocks: list[Block] = []
     for answer in answers:
@@ -103,7 +112,7 @@ def raw_answers(heading: str, answers: Iterable[Answer]) -> list[Block]:
 
 
 def as_given(text: str) -> Block:
-    return Code(text.strip()) if text.lstrip().startswith(("{", "[")) else Prose(text)
+    return Code(text.strip(), excerpt=True) if text.lstrip().startswith(("{", "[")) else Prose(text)
 
 
 def unread(run: Run) -> list[Block]:
@@ -130,11 +139,13 @@ def receipt(run: Run) -> str:
 
 def footer(run: Run) -> Block:
     """One line: the receipt, and where the rest is."""
-    paid = Span(f"{receipt(run)}. ", "dim")
+    paid = (Span(f"{receipt(run)}.", "dim"), BREAK)
     if run.scripted:
-        return say(paid, Span("The advisors were scripted: no model was asked.", "warn"))
+        return say(*paid, Span("The advisors were scripted: no model was asked.", "warn"))
     if not run.saved:
-        return say(paid, Span("Not saved. For all of a run, add --format full.", "dim"))
+        return say(*paid, Span("Not saved. For all of a run, add --format full.", "dim"))
     return say(
-        paid, Span("All of it: ", "dim"), Span(f"conclave runs show {run.id} --format full", "code")
+        *paid,
+        Span("All of it: ", "dim"),
+        Span(f"conclave runs show {run.id} --format full", "code"),
     )

@@ -2,11 +2,11 @@
 
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 
 from conclave.model.activity import Activity
-from conclave.report.document import Block, Prose, Span, Table, span
+from conclave.report.document import Block, Code, Span, Table, inert
 
 STREAMED_CHARS = 1200
 MOST_CHARS = 1500  # stderr counts against what Claude Code lets a command print
@@ -26,7 +26,7 @@ class Progress:
             line = (
                 f"[{activity.step}] {activity.advisor}: {activity.state}, {activity.seconds:.1f} s"
             )
-            print(span(line).text, file=sys.stderr)
+            tell(line)
             self.printed += len(line) + 1
 
     def blocks(self) -> list[Block]:
@@ -43,7 +43,9 @@ class Progress:
         ]
         # The last word waits until it is whole, since half a secret would not be masked.
         texts = (each.tail.rpartition(" ")[0] for each in latest if each.streamed)
-        spoken = [Prose(self.mask(text)[-STREAMED_CHARS:]) for text in texts if text]
+        spoken = [
+            Code(inert(self.mask(text)[-STREAMED_CHARS:]), excerpt=True) for text in texts if text
+        ]
         return [Table(["Advisor", "Step", "State", "Tokens", "Time"], rows), *spoken]
 
     @contextmanager
@@ -54,11 +56,19 @@ class Progress:
         from rich.console import Console
         from rich.live import Live
 
-        from conclave.report.terminal import group
+        from conclave.report.terminal import drawn
 
         console = Console(stderr=True)
-        with Live(get_renderable=lambda: group(self.blocks()), console=console, transient=True):
+        with Live(
+            get_renderable=lambda: drawn(self.blocks(), console), console=console, transient=True
+        ):
             yield
+
+
+def tell(text: str) -> None:
+    """Say something on stderr. If nobody reads that any more, the run goes on."""
+    with suppress(OSError):
+        print(inert(text), file=sys.stderr)
 
 
 def state(activity: Activity) -> Span | str:

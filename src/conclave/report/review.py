@@ -1,12 +1,11 @@
 """The report of a review."""
 
 from collections import Counter
-from pathlib import Path
 
 from conclave.model.record import Finding, Issue, Run
 from conclave.model.terms import Outcome, Severity, Side, Verdict
-from conclave.report.document import Block, Code, Item, Prose, Span, Style, count, listed, say
-from conclave.report.parts import left_out, place, turnout
+from conclave.report.document import Block, Code, Item, Line, Prose, Span, Style, count, listed, say
+from conclave.report.parts import left_out, located, turnout
 
 SEVERITY_STYLES: dict[Severity, Style] = {
     Severity.CRITICAL: "bad",
@@ -74,8 +73,8 @@ def body(run: Run, brief: bool) -> list[Block]:
             "Ungrounded: what they cite is not there",
             [in_brief(i, run) for i in those("ungrounded")],
         ),
-        *listed("No longer reported, which does not prove a fix", [*map(gone, run.gone)]),
-        *listed("Not reviewed", [Item([Span(path, "code")]) for path in uncovered]),
+        *listed("No longer reported, which does not prove a fix", [gone(f, run) for f in run.gone]),
+        *listed("Not reviewed", [Item([located(path, None, run)]) for path in uncovered]),
         *left_out(run.omitted),
     ]
 
@@ -88,7 +87,7 @@ def title(issue: Issue, run: Run) -> list[Span | str]:
         Span(issue.title, "strong"),
     ]
     if issue.file:
-        line += [" at ", Span(place(issue.file, issue.line), "code", link(issue.file, run))]
+        line += [Span(" at ", breaks=True), located(issue.file, issue.line, run)]
     line.append(Span(f" ({'; '.join([support(issue), *marks(issue)])})", "dim"))
     if issue.verdict:
         line += [" ", Span(issue.verdict, VERDICT_STYLES.get(issue.verdict, "warn"))]
@@ -115,8 +114,9 @@ def progress(kept: list[Issue], run: Run) -> list[Block]:
     )
 
 
-def gone(finding: Finding) -> Item:
-    return Item([finding.title, " at ", Span(place(finding.file or "", finding.line), "code")])
+def gone(finding: Finding, run: Run) -> Item:
+    where: Line = [" at ", located(finding.file, finding.line, run)] if finding.file else []
+    return Item([finding.title, *where])
 
 
 def dismissed(issues: list[Issue], run: Run, brief: bool) -> list[Block]:
@@ -159,17 +159,16 @@ def remarks(issue: Issue) -> list[str]:
     return [*said, f"Note: {issue.note}"] if issue.note else said
 
 
-def link(file: str, run: Run) -> str | None:
-    inside = run.context.repository and not file.startswith("/") and ".." not in file.split("/")
-    return Path(run.context.repository or "", file).as_uri() if inside else None
-
-
 def in_brief(issue: Issue, run: Run) -> Item:
     text = "\n\n".join(filter(None, [issue.lead.body, *remarks(issue)]))
     return entry(issue, run, text)
 
 
 def in_full(issue: Issue, run: Run, brief: bool = False) -> Item:
+    return entry(issue, run, account(issue, brief))
+
+
+def account(issue: Issue, brief: bool) -> str:
     lead = issue.lead
     others = [m for m in issue.members if m.title != lead.title or (m != lead and not brief)]
     said = [
@@ -178,12 +177,12 @@ def in_full(issue: Issue, run: Run, brief: bool = False) -> Item:
         *(f"{each.advisor}: {each.title}{'' if brief else f'. {each.body}'}" for each in others),
         *remarks(issue),
     ]
-    return entry(issue, run, "\n\n".join(filter(None, said)))
+    return "\n\n".join(filter(None, said))
 
 
 def entry(issue: Issue, run: Run, text: str) -> Item:
     """A code block holds only lines that are really there."""
     if issue.lead.quote and not issue.excerpt:
         text = f"{text}\n\nIt quotes: {issue.lead.quote}"
-    blocks = (Code(issue.excerpt), Prose(text))
+    blocks = (Code(issue.excerpt, excerpt=True), Prose(text))
     return Item(title(issue, run), [block for block in blocks if block.text], issue.id)

@@ -1,14 +1,17 @@
 """A document on a terminal. Everything is a Rich `Text`, so no markup in it is ever read."""
 
+import re
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
 
 from rich import table
-from rich.console import Console, Group, RenderableType
-from rich.padding import Padding
+from rich.console import Console, RenderableType
+from rich.segment import Segment, SegmentLines
 from rich.style import Style
 from rich.text import Text
 
 from conclave.report.document import (
+    COMMAND,
     Block,
     Code,
     Heading,
@@ -30,48 +33,111 @@ STYLES = {
     "warn": "yellow",
     "bad": "bold red",
 }
+# A model's Markdown keeps every character, and gains some emphasis.
+EMPHASIS = {r"^#{1,6} .*|\*\*[^*]+\*\*": "bold", r"`[^`]+`": "cyan"}
+LIST_MARK = re.compile(r" {0,12}(?:(?:[-*+]|\d{1,3}[.)]) )?")
+NO_CHANGE = "\x1b[28m"  # "not hidden"
+GUTTER = Segment("│ ", Style(dim=True))
+
+Row = list[Segment]
 
 
-def show(blocks: Iterable[Block], console: Console) -> None:
-    console.print(group(blocks))
+def render(blocks: Iterable[Block], console: Console) -> str:
+    with console.capture() as captured:
+        console.print(drawn(blocks, console), crop=False)
+    # A CI job can have a terminal too. An escape code that shows nothing breaks up a command.
+    return COMMAND.sub(rf"\g<0>{NO_CHANGE}", captured.get())
 
 
-def group(blocks: Iterable[Block]) -> Group:
-    return Group(*spaced(blocks))
+def drawn(blocks: Iterable[Block], console: Console) -> SegmentLines:
+    column = Column(console, console.width)
+    rows = [row for each in blocks for row in ([], *column.block(each))]
+    return SegmentLines(rows[1:], new_lines=True)
 
 
-def spaced(blocks: Iterable[Block]) -> Iterator[RenderableType]:
-    for index, each in enumerate(blocks):
-        yield from [""] * (index > 0)
-        yield block(each)
+@dataclass(frozen=True)
+class Column:
+    console: Console
+    width: int
+    nested: bool = False
+
+    def block(self, each: Block) -> Iterable[Row]:
+        match each:
+            case Heading(text, level):
+                return self.wrapped(
+                    Text(span(text).text, "bold" if level == 1 else "bold underline")
+                )
+            case Paragraph(pieces):
+                return self.wrapped(line(pieces))
+            case Prose(text):
+                return self.prose(visible(text).strip())
+            case Code(text, excerpt=True):
+                return (
+                    [GUTTER, *row] for row in self.inset(2).wrapped(Text(visible(text), "cyan"))
+                )
+            case Code(text):  # left for the terminal to wrap, so that a command can be copied
+                return (
+                    [Segment(f"  {row}", Style(color="cyan"))] for row in visible(text).split("\n")
+                )
+            case Items():
+                return self.items(each)
+            case Table():
+                return self.wrapped(self.table(each))
+
+    def inset(self, cells: int) -> "Column":
+        return replace(self, width=max(self.width - cells, 2), nested=True)
+
+    def wrapped(self, content: RenderableType) -> list[Row]:
+        options = self.console.options.update(width=self.width)
+        return self.console.render_lines(content, options, pad=False)
+
+    def items(self, each: Items) -> Iterator[Row]:
+        inner = self.inset(2)
+        for item in each.items:
+            rows = [
+                *inner.wrapped(line(item.line)),
+                *(r for b in item.body for r in inner.block(b)),
+            ]
+            yield from hanging("• ", rows)
+            yield from [[]] * bool(item.body and item is not each.items[-1])
+
+    def prose(self, text: str) -> Iterator[Row]:
+        fenced = False
+        for row in text.split("\n"):
+            fence = row.lstrip().startswith("```")
+            fenced ^= fence
+            if fence or fenced:
+                yield from self.wrapped(Text(row, "dim" if fence else "cyan"))
+            elif row or not self.nested:  # in a list, an empty line means the next item
+                mark = next(LIST_MARK.finditer(row))[0]
+                yield from hanging(mark, self.inset(len(mark)).wrapped(stressed(row[len(mark) :])))
+
+    def table(self, each: Table) -> table.Table:
+        columns = [table.Column(line([name]), overflow="fold") for name in each.header]
+        grid = table.Table(*columns, box=None, pad_edge=False, header_style="dim")
+        for row in each.rows:
+            cells = [line([cell]) for cell in row]
+            grid.add_row(*cells)
+            if sum(map(len, cells)) > self.width and row is not each.rows[-1]:
+                grid.add_row()
+        return grid
 
 
-def block(each: Block) -> RenderableType:
-    match each:
-        case Heading(text, level):
-            return Text(span(text).text, "bold" if level == 1 else "bold underline")
-        case Paragraph(pieces):
-            return line(pieces)
-        case Prose(text):
-            return Text(visible(text).strip())
-        case Code(text):
-            return Padding(Text(visible(text), "cyan"), (0, 0, 0, 2), expand=False)
-        case Items(items):
-            grid = table.Table.grid(table.Column(), table.Column(overflow="fold"), padding=(0, 1))
-            for item in items:
-                gap = [""] * bool(item.body and item is not items[-1])
-                grid.add_row("•", Group(line(item.line), *map(block, item.body), *gap))
-            return grid
-        case Table(header, rows):
-            columns = [table.Column(line([name]), overflow="fold") for name in header]
-            grid = table.Table(*columns, box=None, pad_edge=False, header_style="dim")
-            for row in rows:
-                grid.add_row(*(line([cell]) for cell in row))
-            return grid
+def hanging(mark: str, rows: Iterable[Row]) -> Iterator[Row]:
+    for index, row in enumerate(rows):
+        yield [Segment(" " * len(mark) if index else mark), *row]
+
+
+def stressed(words: str) -> Text:
+    text = Text(words)
+    for pattern, style in EMPHASIS.items():
+        text.highlight_regex(pattern, style)
+    return text
 
 
 def line(pieces: Line) -> Text:
     text = Text()
     for piece in map(span, pieces):
-        text.append(piece.text, Style.parse(STYLES[piece.style]) + Style(link=piece.link))
+        style = Style.parse(STYLES[piece.style]) + Style(link=piece.link)
+        text.append("\n" if piece.breaks else piece.text, style)
     return text

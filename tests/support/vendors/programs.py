@@ -79,6 +79,7 @@ HUB = Program(pypi, "huggingface-hub", "2.8.0")
 NODE = Program(conda_forge, "nodejs", "22")
 PYTHON = Program(conda_forge, "python", "3.12")
 CLAUDE = Program(npm, "@anthropic-ai/claude-code", "2.1.358")
+MULTITOOL = f"@microsoft/sarif-multitool-{sys.platform}"
 PROGRAMS = {
     "codex": Program(npm, "@openai/codex", "0.177.3"),
     "claude": CLAUDE,
@@ -92,6 +93,7 @@ PROGRAMS = {
     "aichat": Program(conda_forge, "aichat", "0.30.0"),
     "auggie": Program(npm, "@augmentcode/auggie", "0.36.0"),
     "claude-openrouter": replace(CLAUDE, command="claude"),
+    "sarif-multitool": Program(npm, MULTITOOL, "5.7.0", command=MULTITOOL.partition("/")[2]),
     "gh": Program(conda_forge, "gh", "2.102.0"),
     "actionlint": Program(conda_forge, "actionlint", "1.7.12"),
     "pre-commit": Program(pypi, "pre-commit", "4.7.0"),

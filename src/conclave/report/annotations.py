@@ -1,0 +1,112 @@
+"""A review as notes on files, for the formats that a CI system reads."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass
+from hashlib import sha256
+from typing import Literal
+
+from conclave.model.record import Issue, Run, Secret
+from conclave.model.terms import Outcome, Severity
+from conclave.report import compose, review
+from conclave.report.document import Paragraph, span
+from conclave.report.gate import gate
+
+Level = Literal["error", "warning", "note"]
+LEVELS: dict[Severity, Level] = {
+    Severity.CRITICAL: "error",
+    Severity.HIGH: "error",
+    Severity.MEDIUM: "warning",
+    Severity.LOW: "note",
+}
+
+
+@dataclass(frozen=True)
+class Annotation:
+    level: Level
+    title: str
+    text: str
+    file: str | None = None
+    line: int | None = None
+    end_line: int | None = None
+    fingerprint: str = ""
+    issue: Issue | None = None
+
+
+def reviewed(run: Run) -> bool:
+    return run.outcome in (Outcome.EMPTY, Outcome.CLEAN, Outcome.FINDINGS)
+
+
+def outcome(run: Run) -> Annotation:
+    lines = [compose.headline(run)]
+    lines += ["".join(span(s).text for s in p.line) for p in gate(run) if isinstance(p, Paragraph)]
+    if reviewed(run):
+        return Annotation("error" if run.blocking else "note", "Review", "\n".join(lines))
+    missed = [f"Not reviewed: {', '.join(run.uncovered)}"] * bool(run.uncovered)
+    return Annotation("error", "Not reviewed", "\n".join([*lines, *missed]))
+
+
+def circumstances(run: Run) -> list[Annotation]:
+    """What a reader must know of the run itself."""
+    failures = dict.fromkeys(f"{a.advisor}: {a.error}" for a in run.answers if not a.ok)
+    sections: list[tuple[Level, str, list[str]]] = [
+        ("warning", "Problems", [*failures]),
+        ("warning", "Warnings", run.warnings),
+        ("note", "Left out", [f"{each.path}: {each.reason}" for each in run.omitted]),
+    ]
+    return [
+        Annotation(level, title, "\n".join([f"{title}:", *lines]))
+        for level, title, lines in sections
+        if lines
+    ]
+
+
+def on_the_code(run: Run) -> list[Annotation]:
+    """Only the issues that count: GitHub opens an alert even for a result that is suppressed."""
+    marks = fingerprints(run.issues)
+    issues = [of_issue(each, marks[each.id]) for each in run.issues if each.counts]
+    return [*of_secrets(run.secrets), *issues]
+
+
+def of_issue(issue: Issue, fingerprint: str) -> Annotation:
+    opening = f"{issue.severity.upper()} {issue.title} ({review.support(issue)})"
+    here = (m.end_line for m in issue.members if (m.file, m.line) == (issue.file, issue.line))
+    text = "\n\n".join(filter(None, [opening, review.account(issue, brief=True)]))
+    place = (issue.file, issue.line, next(filter(None, here), None))
+    return Annotation(LEVELS[issue.severity], issue.title, text, *place, fingerprint, issue)
+
+
+def of_secrets(secrets: list[Secret]) -> list[Annotation]:
+    marks = numbered([digest(each.path, each.kind) for each in secrets])
+    text = "A secret is in this change: {}. It was not sent to the advisors."
+    return [
+        Annotation("warning", "Secret", text.format(each.kind), each.path, each.line, None, mark)
+        for each, mark in zip(secrets, marks, strict=True)
+    ]
+
+
+def fingerprints(issues: list[Issue]) -> dict[str, str]:
+    """By issue id. Models reword and re-rate, and lines move, so none of those goes in."""
+    ordered = sorted(issues, key=lambda issue: (issue.line or 0, issue.title))
+    marks = numbered([digest(issue.file or "", anchor(issue)) for issue in ordered])
+    return {issue.id: mark for issue, mark in zip(ordered, marks, strict=True)}
+
+
+def anchor(issue: Issue) -> str:
+    """The first line of its code that says anything, or for want of code, the title's words."""
+    code = next((row for row in issue.excerpt.split("\n") if re.search(r"\w", row)), "")
+    return "".join(code.split()) or " ".join(sorted(re.findall(r"\w+", issue.title.lower())))
+
+
+def digest(*parts: str) -> str:
+    return sha256("\0".join(parts).encode()).hexdigest()[:16]
+
+
+def numbered(marks: list[str]) -> list[str]:
+    """Equal marks, told apart by their order."""
+    seen: Counter[str] = Counter()
+    result = []
+    for mark in marks:
+        seen[mark] += 1
+        result.append(f"{mark}-{seen[mark]}")
+    return result

@@ -1,0 +1,96 @@
+"""A review as a SARIF 2.1.0 log, within what GitHub's code scanning accepts."""
+
+import re
+from dataclasses import replace
+from pathlib import PurePosixPath
+from urllib.parse import quote
+
+from conclave import __version__
+from conclave.model.record import Run
+from conclave.report import markdown
+from conclave.report.annotations import Annotation, circumstances, on_the_code, outcome, reviewed
+from conclave.report.document import visible
+
+SCHEMA = "https://json.schemastore.org/sarif-2.1.0.json"
+HELP = "Models can be wrong. Check this against the code before you act on it."
+TITLE_CHARS = 250  # GitHub takes 1,024 in a description, and an escape makes one character four
+
+Json = dict[str, object]
+
+
+def log(run: Run) -> Json:
+    # A failure is a result as well: to a reader that skips invocations, no results means clean.
+    missed = next(iter(run.uncovered), None)
+    failure = (
+        [] if reviewed(run) else [replace(outcome(run), file=missed, fingerprint="not-reviewed")]
+    )
+    notes = [*failure, *on_the_code(run)]
+    # GitHub refuses the whole log for one result without a file.
+    fallback = next((file for answer in run.answers for file in answer.files), ".")
+    # A notification that is an error says that the tool failed, and a closed gate is no failure.
+    notices = [*(failure or [replace(outcome(run), level="note")]), *circumstances(run)]
+    invocation = {
+        "executionSuccessful": reviewed(run),
+        "toolExecutionNotifications": [
+            {"level": each.level, "message": message(each.text)} for each in notices
+        ],
+    }
+    analysis = {
+        "tool": {
+            "driver": {"name": "Conclave", "version": __version__, "rules": [*map(rule, notes)]}
+        },
+        "invocations": [invocation],
+        "results": [result(note, index, fallback) for index, note in enumerate(notes)],
+        "properties": {"run": run.id, "outcome": run.outcome or run.state},
+    }
+    return {"$schema": SCHEMA, "version": "2.1.0", "runs": [analysis]}
+
+
+def rule(note: Annotation) -> Json:
+    """One for each result, since GitHub takes an alert's title from its rule."""
+    title = {"text": plain(note.title[:TITLE_CHARS])}
+    return {
+        "id": note.fingerprint,
+        "shortDescription": title,
+        "fullDescription": title,
+        "help": {"text": HELP},
+        "defaultConfiguration": {"level": note.level},
+    }
+
+
+def result(note: Annotation, index: int, fallback: str) -> Json:
+    first = note.line if note.file and note.line else 1
+    region = {"startLine": first, "endLine": (note.file and note.end_line) or first}
+    place = {"artifactLocation": artifact(note.file or fallback), "region": region}
+    facts = {"id", "severity", "supporters", "families", "verdict"}
+    unplaced = "\n\nThis is about no one file." if note.issue and not note.file else ""
+    return {
+        "ruleId": note.fingerprint,
+        "ruleIndex": index,
+        "level": note.level,
+        "message": message(note.text + unplaced),
+        "locations": [{"physicalLocation": place}],
+        "partialFingerprints": {"conclave/v1": note.fingerprint},
+        "properties": note.issue.model_dump(include=facts, exclude_none=True) if note.issue else {},
+    }
+
+
+def artifact(file: str) -> Json:
+    if file.startswith("/"):
+        return {"uri": PurePosixPath(file).as_uri()}
+    return {"uri": quote(file), "uriBaseId": "%SRCROOT%"}
+
+
+def message(text: str) -> Json:
+    return {"text": plain(text), "markdown": without_slots(markdown.prose(visible(text)))}
+
+
+def plain(text: str) -> str:
+    """Even SARIF's plain text has `[links](…)`, and so `\\` escapes."""
+    marks = r"[\\\[\]]" if "](" in text else r"\\(?=[\\\[\]])"
+    return without_slots(visible(re.sub(marks, r"\\\g<0>", text)))
+
+
+def without_slots(text: str) -> str:
+    """In a message, `{0}` stands for an argument."""
+    return text.replace("{", "{{").replace("}", "}}")
