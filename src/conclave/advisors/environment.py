@@ -7,7 +7,7 @@ from collections.abc import Mapping
 DEPTH = "CONCLAVE_DEPTH"
 # Git's would lead an advisor to the user's repository, and the host's into the user's session.
 NEVER = re.compile(r"GIT_.*|CLAUDE_CODE_MESSAGING_.*|OLDPWD")
-KEY = re.compile(r".*(API_?KEY|AUTH_TOKEN)|(GH|GITHUB|COPILOT_GITHUB)_TOKEN")
+KEY = re.compile(r".*(API_?KEY|AUTH_TOKEN)|(GH|GITHUB|COPILOT_GITHUB)(_ENTERPRISE)?_TOKEN")
 
 
 def inherited() -> dict[str, str]:

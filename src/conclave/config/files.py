@@ -47,6 +47,7 @@ class ConfigFile:
 
     path: Path
     content: bytes
+    stored: bool = False  # it comes from git, and so will the prompts that it names
 
     def data(self) -> dict[str, Any]:
         """The JSON as written, comments and mistakes included."""

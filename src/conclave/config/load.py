@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -50,10 +50,10 @@ def user_layers(providers: Collection[str]) -> "Layers":
     return layers
 
 
-def read_template(path: Path) -> str:
+def read_template(path: Path, read: Callable[[Path], bytes] = read_bytes) -> str:
     """The text of a user's prompt file."""
     try:
-        text = read_bytes(path).decode("utf-8-sig")
+        text = read(path).decode("utf-8-sig")
     except UnicodeDecodeError:
         raise UserError(f"the prompt {path} is not UTF-8 text. Save it as UTF-8.") from None
     except UserError as error:
@@ -95,7 +95,7 @@ class Layers:
         asked = project.values()
         self.check(asked, str(project.path))
         self.narrowed = asked.pop(("panel",), None)
-        granted, ignored = trust.restrict(asked, project.path.parent, self.settings, self.providers)
+        granted, ignored = trust.restrict(asked, project, self.settings, self.providers)
         self.add(granted, str(project.path))
         if ignored:
             names = ", ".join(map(dotted, ignored[:8])) + (" and more" if ignored[8:] else "")

@@ -33,7 +33,7 @@ def is_trusted(project: ConfigFile) -> bool:
 
 
 def restrict(
-    asked: Values, root: Path, mine: Settings, providers: Collection[str]
+    asked: Values, project: ConfigFile, mine: Settings, providers: Collection[str]
 ) -> tuple[Values, list[Key]]:
     """What an untrusted project gets of what it asked for, and the keys that it does not."""
     discovering = not any(tool.defines_advisor for tool in mine.tools.values())
@@ -56,25 +56,27 @@ def restrict(
                 granted[key] = value if shared == wanted else shared
                 if shared != wanted:
                     ignored.append(key)
-            case _ if _is_taste(key, value, root):
+            case _ if _is_taste(key, value, project):
                 granted[key] = value
             case _:
                 ignored.append(key)
     return granted, ignored
 
 
-def _is_taste(key: Key, value: object, root: Path) -> bool:
+def _is_taste(key: Key, value: object, project: ConfigFile) -> bool:
     key = key[:1] if key[:-1] in NAMED else key  # one role or team
     marked = TASTE in fields_under(key[:-1])[key[-1]].metadata
-    return marked and (not isinstance(value, Path) or _is_prose_inside(value, root))
+    return marked and (not isinstance(value, Path) or _is_prose_inside(value, project))
 
 
-def _is_prose_inside(path: Path, root: Path) -> bool:
+def _is_prose_inside(path: Path, project: ConfigFile) -> bool:
     """A prompt is sent to advisors, so it must not be a way to make them read the user's files."""
-    real, root = Path(os.path.realpath(path)), root.resolve()
+    real = Path(os.path.normpath(path) if project.stored else os.path.realpath(path))
+    root = project.path.parent if project.stored else project.path.parent.resolve()
     return (
         real.is_relative_to(root)
         and real.suffix.lower() in (".md", ".txt")
         and not PRIVATE.search(real.relative_to(root).as_posix())
-        and os.path.isfile(real)  # noqa: PTH113 (Path.is_file raises on a name that is too long)
+        # Path.is_file raises on a name that is too long.
+        and (project.stored or os.path.isfile(real))  # noqa: PTH113
     )

@@ -1,6 +1,12 @@
 """What a review looks at. A run saves these values, so that it can be resumed."""
 
+from typing import Annotated
+
+from pydantic import Field
+
 from conclave.model.record import Context, Omitted, Secret, Value
+
+Commit = Annotated[str, Field(pattern="^[0-9a-f]{40}$")]
 
 
 class FileChange(Value):
@@ -28,6 +34,22 @@ class Snapshot(Value):
     on_disk: dict[str, str] = {}  # path -> SHA-256 of content that only the work tree has
     piped: dict[str, str] = {}  # path -> masked text that is stored nowhere else
     reviewed: list[str] = []  # the paths that the copy masks
+
+
+class PullRequest(Value):
+    """Enough to fetch the same version again, however its branches have moved."""
+
+    number: int
+    project: str  # OWNER/NAME
+    remote: str = Field(pattern="^https?://")
+    base_branch: str
+    base: Commit
+    merge_base: Commit
+    head: Commit
+
+    @property
+    def name(self) -> str:
+        return f"{self.project}#{self.number}"
 
 
 class Change(Value):

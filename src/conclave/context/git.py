@@ -32,6 +32,14 @@ VARIABLES = {
     "GIT_DIFF_OPTS": "",
     "CONCLAVE_NOTHING": "",
 }
+SCRATCH = "conclave-scratch.git"  # the folder of a repository that conclave made for itself
+# In a hook these name the user's repository, wherever git is run.
+LOCATORS = {
+    *("GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY"),
+    *("GIT_ALTERNATE_OBJECT_DIRECTORIES", "GIT_SHALLOW_FILE", "GIT_GRAFT_FILE", "GIT_ATTR_SOURCE"),
+    "GIT_QUARANTINE_PATH",
+}
+UNSHALLOW = "git fetch --unshallow origin '+refs/heads/*:refs/remotes/origin/*'"
 
 
 class GitError(UserError):
@@ -52,6 +60,11 @@ def check_size(size: int) -> None:
         raise UserError("The input is over 64 MB. Name the paths to review, or pipe in less.")
 
 
+def environment(cwd: Path) -> dict[str, str]:
+    unwanted = LOCATORS if cwd.name == SCRATCH else ()
+    return {name: value for name, value in os.environ.items() if name not in unwanted}
+
+
 @contextmanager
 def stream(
     cwd: Path, *args: str, stdin: bytes = b"", ok: Sequence[int] = (0,)
@@ -64,7 +77,7 @@ def stream(
             process = subprocess.Popen(
                 ["git", *OPTIONS, *args],
                 cwd=cwd,
-                env=os.environ | VARIABLES,
+                env=environment(cwd) | VARIABLES,
                 stdin=given,
                 stdout=subprocess.PIPE,
                 stderr=errors,
@@ -156,8 +169,7 @@ class Repository:
             return found.strip()
         fix = "Check the name with: git branch -a"
         if self.shallow:
-            fix = "This clone is shallow. Run: git fetch --unshallow origin "
-            fix += "'+refs/heads/*:refs/remotes/origin/*' (a branch is then origin/NAME)"
+            fix = f"A branch is origin/NAME once fetched. This clone is shallow. Run: {UNSHALLOW}"
         raise UserError(f"{ref!r} names no single commit in this repository. {fix}")
 
     def merge_base(self, ref: str) -> str:
@@ -165,7 +177,7 @@ class Repository:
             return base
         fix = "Choose another --base."
         if self.shallow:
-            fix = "This clone is shallow. Run: git fetch --unshallow"
+            fix = f"This clone is shallow. Run: {UNSHALLOW}"
         raise UserError(f"{ref} and HEAD have no commit in common. {fix}")
 
     def parent(self, commit: str) -> str:

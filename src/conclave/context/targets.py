@@ -8,7 +8,8 @@ from enum import StrEnum, auto
 from pathlib import Path
 
 from conclave.context import diff, versions
-from conclave.context.change import Change
+from conclave.context.base import conventions
+from conclave.context.change import Change, PullRequest
 from conclave.context.diff import Patch
 from conclave.context.exclusions import is_binary, is_secret
 from conclave.context.git import (
@@ -21,14 +22,12 @@ from conclave.context.git import (
 )
 from conclave.context.mask import mask
 from conclave.context.screen import screen
-from conclave.context.unwanted import unwanted
+from conclave.context.unwanted import unhidden, unwanted
 from conclave.context.versions import Version, read_plain
 from conclave.model.errors import UserError
 from conclave.model.record import Context
 from conclave.model.terms import PIPED_PATH
 
-CONVENTIONS = ("REVIEW.md", "AGENTS.md", "CLAUDE.md")
-MAX_CONVENTION_CHARACTERS = 8_000
 PATCH = ("-p", "-M", "--no-ext-diff", "--no-textconv")
 # To learn whether a submodule is dirty, git would run in it with that repository's filters.
 WORK_TREE_PATCH = (*PATCH, "--ignore-submodules=dirty")
@@ -41,6 +40,7 @@ class TargetKind(StrEnum):
     WORKING = auto()
     BASE = auto()
     COMMIT = auto()
+    PR = auto()
     STDIN = auto()
 
 
@@ -50,6 +50,8 @@ class Target:
     ref: str | None = None
     paths: Sequence[str] = ()
     piped: bytes = b""
+    pull: PullRequest | None = None  # the one that `ref` names
+    fetched: Path | None = None  # the repository that has its commits
 
 
 @dataclass
@@ -72,7 +74,9 @@ def gather(target: Target, cwd: Path, exclude: Sequence[str] = ()) -> Change:
     paths = list(dict.fromkeys(_relative(root, path) for path in named))
     if target.kind is TargetKind.STDIN:
         return _change(_piped(target.piped, repository, root, paths), repository, exclude)
-    if repository:
+    if target.pull and target.fetched:
+        found = _pulled(target.pull, Repository(target.fetched, None, shallow=True), paths)
+    elif repository:
         found = _in_repository(target, repository, paths)
     else:
         found = _outside_git(target, root, named)
@@ -121,8 +125,8 @@ def _staged(repository: Repository, paths: list[str]) -> Found:
     version = _resolved(versions.of_index(repository))
     before = repository.head or repository.empty_tree()
     options = ("--cached", "--ita-invisible-in-index", *STORED_PATCH)
-    output = repository.run("diff-index", *options, before, "--", *paths)
-    return Found("staged changes", diff.parse(decode(output)), version, before)
+    patches = _stored(repository, ("diff-index", *options, before), paths, version)
+    return Found("staged changes", patches, version, before)
 
 
 def _unstaged(repository: Repository, paths: list[str]) -> Found:
@@ -151,10 +155,26 @@ def _since(repository: Repository, ref: str, paths: list[str]) -> Found:
     return found
 
 
+def _pulled(pull: PullRequest, fetched: Repository, paths: list[str]) -> Found:
+    phrase = f"changes since {pull.base_branch}"
+    found = _between(fetched, phrase, pull.merge_base, pull.head, paths)
+    found.context |= {"branch": pull.name, "target_branch": pull.base_branch}
+    return found
+
+
 def _between(repository: Repository, phrase: str, old: str, new: str, paths: list[str]) -> Found:
-    output = repository.run("diff-tree", "-r", *STORED_PATCH, old, new, "--", *paths)
     version = versions.of_commit(repository, new)
-    return Found(phrase, diff.parse(decode(output)), version, old, {"commit": new})
+    patches = _stored(repository, ("diff-tree", "-r", *STORED_PATCH, old, new), paths, version)
+    return Found(phrase, patches, version, old, {"commit": new})
+
+
+def _stored(
+    repository: Repository, command: Sequence[str], paths: list[str], version: Version
+) -> list[Patch]:
+    def patches(*args: str) -> list[Patch]:
+        return diff.parse(decode(repository.run(*command, *args)))
+
+    return unhidden(patches("--", *paths), version, lambda names: patches("--text", "--", *names))
 
 
 def _resolved(version: Version) -> Version:
@@ -201,6 +221,8 @@ def _add_unchanged(found: Found, paths: list[str], stored: bool) -> None:
     for path in paths:
         if any(_within(each, [path]) for each in changed) or (version.root / path).is_dir():
             continue
+        if stored and any(each.startswith(f"{path}/") for each in version.blobs):
+            continue  # a folder that is not checked out
         if not (path in version.blobs if stored else os.path.lexists(version.root / path)):
             where = f"in the version under review ({found.phrase})" if stored else "on disk"
             raise UserError(f"There is no file {path} {where}. Check the path.")
@@ -258,24 +280,7 @@ def _change(found: Found, repository: Repository | None, exclude: Sequence[str])
         files=files,
         omitted=omitted,
         secrets=secrets,
-        conventions=_conventions(found) if files else "",
+        conventions=conventions(found.version.root, found.before) if files else "",
         snapshot=snapshot.model_copy(update={"reviewed": paths}),
         warnings=found.warnings + warnings,
     )
-
-
-def _conventions(found: Found) -> str:
-    """From before the change, so that it cannot set the rules of its own review."""
-    if found.before is None:
-        return ""
-    names = [f"{found.before}:{name}" for name in CONVENTIONS]
-    blobs = read_blobs(found.version.root, names, required=False)
-    sections: dict[str, str] = {}
-    for name, blob in zip(CONVENTIONS, blobs, strict=True):
-        text = mask((blob or b"").decode("utf-8-sig", "replace")).strip()
-        if len(text) > MAX_CONVENTION_CHARACTERS:
-            text = f"{text[:MAX_CONVENTION_CHARACTERS]}\n[The rest is left out.]"
-        # One of these files is often a link to another, or only imports it.
-        if text and text.lstrip("@./") not in CONVENTIONS:
-            sections.setdefault(text, f"{name}:\n{text}")
-    return "\n\n".join(sections.values())

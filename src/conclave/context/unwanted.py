@@ -10,9 +10,10 @@ from pathlib import Path, PurePosixPath
 
 from conclave.context.change import Snapshot
 from conclave.context.copy import contents
-from conclave.context.diff import Patch
-from conclave.context.exclusions import GENERATED, reason_by_content, reason_by_name
+from conclave.context.diff import NOWHERE, Patch
+from conclave.context.exclusions import GENERATED, is_binary, reason_by_content, reason_by_name
 from conclave.context.git import read_blobs
+from conclave.context.versions import Version
 from conclave.model.errors import UserError
 
 ATTRIBUTE = "linguist-generated"
@@ -54,6 +55,27 @@ def unwanted(
         return reason_by_name(path) or by_content.get(path)
 
     return {path: reason(path) for path in old_paths}
+
+
+def unhidden(
+    patches: list[Patch], version: Version, as_text: Callable[[set[str]], list[Patch]]
+) -> list[Patch]:
+    """Git takes `-diff` and `binary` from the work tree, where the change may have put them."""
+    if not any(patch.path.endswith(".gitattributes") for patch in patches):
+        return patches
+    binary = [
+        each for each in patches if each.unreadable == "binary" and each.path in version.blobs
+    ]
+    blobs = read_blobs(version.root, [version.blobs[each.path] for each in binary])
+    names = {
+        name
+        for patch, content in zip(binary, blobs, strict=True)
+        if content and not is_binary(content)
+        for name in (patch.path, patch.old_path)
+    } - {NOWHERE}
+    # The older version may be a true binary.
+    shown = {p.path: p for p in as_text(names) if "\0" not in p.text} if names else {}
+    return [shown.get(each.path, each) if each.unreadable else each for each in patches]
 
 
 def as_before(root: Path, before: str, paths: Sequence[str]) -> Mapping[str, bytes]:

@@ -223,6 +223,17 @@ class Issue(Value):
         return self.model_copy(update={"verdict": verdict, "note": note, "dismissed_in": earlier})
 
 
+class Gate(Value):
+    """Which issues fail a review."""
+
+    fail_on: Severity
+    min_support: int = 1
+
+    def blocks(self, issue: Issue) -> bool:
+        serious = issue.severity.rank <= self.fail_on.rank
+        return issue.counts and serious and len(issue.backers) >= self.min_support
+
+
 class Position(Value):
     """Where an advisor ends up on a question."""
 
@@ -326,6 +337,7 @@ class Run(BaseModel):
     quorum: int = 1
     mode: Mode = Mode.BEST_OF_ALL
     threshold: float = 0.66
+    gate: Gate | None = None
     panel: list[Seat] = []
     chair: Seat | None = None  # the moderator or the lead
     question: str | None = None
@@ -357,6 +369,15 @@ class Run(BaseModel):
     @property
     def debated(self) -> bool:
         return any(answer.step == "debate" for answer in self.answers)
+
+    @property
+    def gate_decided(self) -> bool:
+        """Only a whole review can pass or fail its gate."""
+        return self.outcome in (Outcome.EMPTY, Outcome.FINDINGS, Outcome.CLEAN)
+
+    @property
+    def blocking(self) -> list[Issue]:
+        return [issue for issue in self.issues if self.gate and self.gate.blocks(issue)]
 
     def coverage(self) -> dict[str, set[str]]:
         """The files that each advisor reviewed. One failed part uncovers all the files in it."""

@@ -195,6 +195,11 @@ def convene(workflow: Workflow, wishes: Wishes, project: Project) -> Meeting:
         warnings=[*project.config.warnings, *workflow.warnings, *own_warnings],
     )
     workflow.open(run)
+    if workflow.needs_panel and run.gate and len(panel.advisors) < run.gate.min_support:
+        raise UserError(
+            f"--min-support is {run.gate.min_support}, but the panel has only "
+            f"{len(panel.advisors)}, so the gate could never fail. Seat more advisors, or lower it."
+        )
     if workflow.needs_panel and len(panel.advisors) < run.quorum:
         raise UserError(
             f"quorum is {run.quorum}, but the panel has only {len(panel.advisors)}. "

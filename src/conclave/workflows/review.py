@@ -3,20 +3,21 @@
 from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Any
+from pathlib import Path
+from typing import Any, Self
 
 from conclave.advisors.advisor import Advisor
-from conclave.config.load import read_template
 from conclave.consensus.findings import REVIEW, findings_in
 from conclave.consensus.tally import tally
-from conclave.context.change import FileChange
+from conclave.context.base import Base
+from conclave.context.change import FileChange, PullRequest
 from conclave.context.copy import read_files
 from conclave.context.mask import mask
 from conclave.context.split import split, weight
 from conclave.context.surroundings import surroundings
 from conclave.context.targets import Target, gather
 from conclave.context.template import Prompt, built_in, fill, join, mentions, prompt, section
-from conclave.model.record import Run
+from conclave.model.record import Gate, Run
 from conclave.model.terms import Kind, Mode, Outcome
 from conclave.panel.rounds import Call, Round
 from conclave.panel.seating import Office, Panel
@@ -42,22 +43,41 @@ class Review(Workflow):
     threshold: float = 0.66
     moderator: str | None = None
     verify: bool = False
+    gate: Gate | None = None
+    pull: PullRequest | None = None
+    base: str | None = None  # the commit whose config applies
 
     @classmethod
     def of(cls, target: Target, project: Project, **asked: Any) -> "Review":
         """`asked` holds any of the fields above. One that is None is left to the config."""
         settings = project.settings
         usual = settings.model_dump(include={"rounds", "mode", "threshold", "moderator"})
-        own_template = settings.prompts.review
+        own_template = project.review_template()
         return cls(
             **dict(gather(target, project.cwd, settings.exclude)),
-            template=mask(read_template(own_template)) if own_template else built_in("review"),
+            template=mask(own_template) if own_template else built_in("review"),
+            pull=target.pull,
+            base=project.base.commit if project.base else None,
             **usual | {name: value for name, value in asked.items() if value is not None},
         )
 
     def open(self, run: Run) -> None:
         run.mode, run.threshold = self.mode, self.threshold
         run.seed = int(digest(self.files)[:8], 16)  # so that later rounds can be cached too
+        if self.gate:  # fewer advisors could never agree enough to fail it
+            run.gate, run.quorum = self.gate, max(run.quorum, self.gate.min_support)
+
+    def reopened(self, project: Project) -> tuple[Self, Project]:
+        if not self.base:
+            return self, project
+        root = Path(self.snapshot.root)
+        if self.pull:
+            from conclave.workflows.pull import fetch
+
+            root = fetch(self.pull, project.cwd)
+        snapshot = self.snapshot.model_copy(update={"root": str(root)})
+        base = Base(self.context.target_branch or self.base, self.base, root)
+        return self.model_copy(update={"snapshot": snapshot}), Project.at(project.cwd, base)
 
     async def conduct(self, session: Session) -> Outcome:
         if not self.files:

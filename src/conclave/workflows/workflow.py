@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Sequence
-from typing import Annotated, ClassVar
+from typing import Annotated, ClassVar, Self
 
 from pydantic import AfterValidator
 
@@ -48,6 +48,10 @@ class Workflow(Value):
 
     def open(self, run: Run) -> None:
         """Write into a new record what is known before anyone is asked."""
+
+    def reopened(self, project: Project) -> tuple[Self, Project]:
+        """Get back what its saved input only names."""
+        return self, project
 
     @abstractmethod
     def opening(self) -> Round:
