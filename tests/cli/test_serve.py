@@ -71,6 +71,14 @@ async def test_a_review_reports_progress_and_a_failed_one_is_never_clean(dev):
         assert [run["outcome"] for run in listed] == ["failed", "findings"]
 
 
+async def test_a_review_since_a_base_follows_the_bases_config(dev):
+    dev.advisor("a", findings("Subtracts"))
+    dev.git("checkout", "-qb", "topic")
+    dev.commit({".conclave.json": '{"exclude": ["*"]}'})
+    async with connected(dev) as tools:
+        assert (await tools("review", target="base", ref="main"))["outcome"] == "findings"
+
+
 async def test_mistakes_are_tool_errors_that_name_the_cause(dev):
     dev.advisor("a")
     async with connected(dev) as tools:

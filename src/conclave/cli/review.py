@@ -11,12 +11,13 @@ from conclave.cli.options import (
     FormatOption,
     ModeOption,
     Moderator,
+    Output,
     PanelOptions,
     Rounds,
     with_panel_options,
 )
 from conclave.model.errors import UserError
-from conclave.model.terms import Format
+from conclave.model.terms import Format, Severity
 
 DEBATE_ROUNDS = 6
 
@@ -36,6 +37,9 @@ def review(
         str | None, typer.Option(metavar="REF", help="The commits since the merge base with REF.")
     ] = None,
     commit: Annotated[str | None, typer.Option(metavar="REV", help="One commit.")] = None,
+    pr: Annotated[
+        str | None, typer.Option(metavar="N|URL", help="A pull request, through your gh.")
+    ] = None,
     stdin: Annotated[bool, typer.Option("--stdin", help="A diff or plain code, piped in.")] = False,
     goal: Annotated[str, typer.Option(help="What the change is meant to do.")] = "",
     context: Background = "",
@@ -48,6 +52,14 @@ def review(
     verify: Annotated[
         bool, typer.Option("--verify", help="Have another advisor try to refute each issue.")
     ] = False,
+    fail_on: Annotated[
+        Severity | None,
+        typer.Option(case_sensitive=False, help="Exit 1 on an issue this severe, or worse."),
+    ] = None,
+    min_support: Annotated[
+        int | None,
+        typer.Option(min=1, metavar="N", help="With --fail-on: only if N advisors back the issue."),
+    ] = None,
 ) -> None:
     """Have the panel review staged changes, or else unstaged ones.
 
@@ -55,16 +67,20 @@ def review(
     """
     from conclave.cli.convening import run_workflow
     from conclave.context.targets import Target, TargetKind
-    from conclave.workflows.project import Project
+    from conclave.model.record import Gate
+    from conclave.workflows.aim import aim, nothing_to_gate
     from conclave.workflows.review import Review
 
-    given = {"staged": staged, "working": working, "base": base, "commit": commit, "stdin": stdin}
-    chosen = [name for name, value in given.items() if value not in (None, False)]
+    given = {"staged": staged, "working": working, "stdin": stdin}
+    given |= {"base": base is not None, "commit": commit is not None, "pr": pr is not None}
+    chosen = [name for name, value in given.items() if value]
     if len(chosen) > 1:
         raise UserError(f"--{chosen[0]} and --{chosen[1]} are different targets. Give one.")
-    project = Project.at(Path.cwd())
+    if min_support and not fail_on:
+        raise UserError("--min-support is part of a gate. Add one, such as: --fail-on high")
     kind = TargetKind(chosen[0] if chosen else "auto")
-    target = Target(kind, base or commit, paths or (), piped() if stdin else b"")
+    target = Target(kind, base or commit or pr, paths or (), piped() if stdin else b"")
+    target, project = aim(target, Path.cwd())
     workflow = Review.of(
         target,
         project,
@@ -74,11 +90,14 @@ def review(
         rounds=rounds or (DEBATE_ROUNDS if debate else None),
         moderator=moderator,
         verify=verify,
+        gate=Gate(fail_on=fail_on, min_support=min_support or 1) if fail_on else None,
     )
+    if fail_on and not chosen and not workflow.files:
+        raise nothing_to_gate(workflow)
     run_workflow(workflow, project, options)
 
 
-def demo(form: FormatOption = Format.SUMMARY) -> None:
+def demo(form: FormatOption = Format.SUMMARY, output: Output = None) -> None:
     """Review a sample change with scripted advisors. Needs no account, and sends nothing.
 
     Example: conclave demo --format full
@@ -87,7 +106,7 @@ def demo(form: FormatOption = Format.SUMMARY) -> None:
     from conclave.workflows.demo import scripted_meeting
 
     with scripted_meeting() as meeting:
-        attend(meeting, form, quiet=False)
+        attend(meeting, form, quiet=False, output=output)
 
 
 def merge() -> None:
@@ -95,6 +114,7 @@ def merge() -> None:
 
     Example: conclave merge < reviews.json
     """
+    from conclave.report.document import inert_json
     from conclave.workflows.merging import merge_reviews
 
-    print(merge_reviews(piped()))
+    print(inert_json(merge_reviews(piped())))
