@@ -22,7 +22,7 @@ def test_a_line_is_split_as_a_shell_would(as_user, monkeypatch):
 
 
 @settings(derandomize=True, database=None, deadline=None)
-@given(st.lists(st.text().filter(lambda word: "\\\n" not in word)))
+@given(st.lists(st.text()))
 def test_any_quoted_words_come_back(words):
     assert split(shlex.join(["run", *words])).words == ["run", *words]
 

@@ -33,8 +33,8 @@ class Flags:
 
 
 def split(line: str) -> CommandLine:
-    line, at, raw = line.replace("\\\n", "").strip(), 0, []
-    while at < len(line):
+    line, at, raw = re.sub(PIECE, without_continuations, line, flags=re.S), 0, []
+    while line[at:].strip():
         if not (match := WORD.match(line, at)):
             raise NotACommand("its command has a quote that is never closed")
         raw.append(match[1])
@@ -46,6 +46,11 @@ def split(line: str) -> CommandLine:
     if not words:
         raise NotACommand("its command names no program")
     return CommandLine({name: expand(value) for name, value in assignments}, words)
+
+
+def without_continuations(piece: re.Match[str]) -> str:
+    """A backslash joins two lines, unless it is escaped or in single quotes."""
+    return piece[0] if piece[0].startswith("'") else re.sub(r"\\\n|(\\.)", r"\1", piece[0])
 
 
 def expand(word: str) -> str:
