@@ -2,6 +2,7 @@
 
 import re
 import sys
+from io import BytesIO, TextIOWrapper
 from itertools import pairwise
 from pathlib import Path
 from typing import Annotated
@@ -36,15 +37,15 @@ def as_text(argument: str) -> str:
 def read_text(path: Path) -> str:
     from conclave.context.git import MAX_INPUT_BYTES, check_size
 
-    if str(path) == "-":
-        return piped().decode("utf-8-sig", "replace")
+    name = "the piped text" if str(path) == "-" else path
     try:
-        with path.open(encoding="utf-8-sig") as file:
+        source = BytesIO(piped()) if str(path) == "-" else path.open("rb")
+        with TextIOWrapper(source, "utf-8-sig") as file:
             text = file.read(MAX_INPUT_BYTES + 1)
     except OSError as error:
         raise UserError(f"cannot read {path}: {error.strerror}.") from error
     except UnicodeDecodeError:
-        raise UserError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
+        raise UserError(f"{name} is not UTF-8 text. Save it as UTF-8.") from None
     check_size(len(text))
     return text
 
@@ -62,7 +63,9 @@ def without_flags(text: str, argv: list[str]) -> str:
 
 def question_from(argument: str | None, must_be_typed: bool) -> str:
     if argument == "-":
-        return piped().decode("utf-8-sig", "replace").removesuffix("\n")
+        if b"\0" in (data := piped()):
+            raise UserError("the piped text is binary or UTF-16. Pipe it in as UTF-8.")
+        return data.decode("utf-8-sig", "replace").removesuffix("\n").removesuffix("\r")
     if argument is not None:
         return as_text(argument)
     from conclave.context.transcript import current, typed

@@ -4,7 +4,7 @@ import json
 import os
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from importlib import resources
 from pathlib import Path
@@ -88,9 +88,10 @@ def distil(path: Path) -> Conversation:
             return _conversation(_without_our_call(_events(file)))
         file.seek(0)
         data = file.read(LARGEST_TEXT + 1)
-    if len(data) > LARGEST_TEXT or b"\0" in data:
-        raise UserError(f"{path} is not a Claude Code transcript, or UTF-8 text of up to 10 MB.")
-    return Conversation.of(data.decode("utf-8-sig", "replace"))
+    if len(data) <= LARGEST_TEXT and b"\0" not in data:
+        with suppress(UnicodeDecodeError):
+            return Conversation.of(data.decode("utf-8-sig"))
+    raise UserError(f"{path} is not a Claude Code transcript, or UTF-8 text of up to 10 MB.")
 
 
 @contextmanager

@@ -47,7 +47,9 @@ def merge_reviews(data: bytes) -> str:
 
 def parse(data: bytes) -> list[Review]:
     try:
-        return Reviews.model_validate_json(data.decode("utf-8-sig", "replace")).reviews
+        return Reviews.model_validate_json(data.decode("utf-8-sig")).reviews
+    except UnicodeDecodeError:
+        raise UserError("stdin is not UTF-8 text. Pipe the findings in as UTF-8.") from None
     except ValidationError as error:
         first = error.errors()[0]
         where = ".".join(map(str, first["loc"])) or "stdin"
