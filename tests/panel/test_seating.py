@@ -70,8 +70,10 @@ def test_a_project_can_take_seats_away_and_give_none(dev):
 
 
 def test_only_a_model_that_conclave_chose_falls_back(dev):
-    gone = json.dumps({"is_error": True, "result": "No such model", "api_error_status": 404})
-    fine = json.dumps({"is_error": False, "result": '{"findings": []}'})
+    gone = json.dumps(
+        {"type": "result", "is_error": True, "result": "No such model", "api_error_status": 404}
+    )
+    fine = json.dumps({"type": "result", "is_error": False, "result": '{"findings": []}'})
     script = f"""#!/bin/sh
 case "$*" in *"--model opus"*) printf %s '{gone}'; exit 1 ;; *) printf %s '{fine}' ;; esac
 """

@@ -139,7 +139,9 @@ class Review(Workflow):
 
     def calls(self, advisor: Advisor, room: int) -> list[Call]:
         room -= self.task([]).size + FRAME_BYTES
-        parts = split(self.files, room if advisor.reads_files else room * 3 // 4)
+        # One that cannot open files is shown surroundings, but not at the price of a second call.
+        roomy = advisor.reads_files or weight(self.files) <= room
+        parts = split(self.files, room if roomy else room * 3 // 4)
         calls = []
         for number, files in enumerate(parts, 1):
             spare = room - weight(files)
