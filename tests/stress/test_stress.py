@@ -23,9 +23,10 @@ from functools import cache
 from itertools import product
 from pathlib import Path
 
+import pytest
 from support import unruly
 from support.unruly import WAYS
-from support.user import CONCLAVE, eventually
+from support.user import CONCLAVE, ROOT, eventually
 
 REVIEWS = int(os.environ.get("STRESS_REVIEWS", 25))
 SEED = int(os.environ.get("STRESS_SEED", 1))
@@ -35,6 +36,13 @@ FORMATS = "summary", "full", "markdown", "json", "html"
 MOMENTS = {"launch": 2, "record": 0.3, "advisor": 0.1, "answer": 0.3, "report": 0.1}
 ANNOUNCED = re.compile(r"^\[review\] (\S+): ok,", re.M)
 PATIENCE = 150
+
+
+@pytest.fixture
+def dev(dev):
+    """Runs the source beside these tests, so that a long run can use a clone."""
+    dev.env["PYTHONPATH"] = str(ROOT / "src")
+    return dev
 
 
 @dataclass
@@ -201,7 +209,6 @@ def leftovers(user):
 
 def test_no_answer_is_lost_and_nothing_is_left_whatever_goes_wrong(dev):
     dev.stage({"big.py": "".join(f"value_{n} = '{'word ' * 12}'\n" for n in range(2000))})
-    dev.env["PYTHONPATH"] = str(Path(__file__).parents[2] / "src")
     trials = list(plan(dev.folder))
     with ThreadPoolExecutor(8) as pool:
         list(pool.map(lambda trial: conduct(dev, trial), trials))
@@ -222,7 +229,7 @@ def test_no_answer_is_lost_and_nothing_is_left_whatever_goes_wrong(dev):
 
 def test_ctrl_c_during_an_import_prints_nothing(dev):
     dev.write({dev.folder / "path/typer.py": "import signal\nsignal.raise_signal(signal.SIGINT)\n"})
-    result = dev.run("review", env={"PYTHONPATH": str(dev.folder / "path")})
+    result = dev.run("review", env={"PYTHONPATH": f"{dev.folder / 'path'}:{ROOT / 'src'}"})
     assert (result.code, result.err) == (-signal.SIGINT, "")
 
 
