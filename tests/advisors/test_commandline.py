@@ -60,7 +60,7 @@ def test_the_command_provider_runs_a_known_cli_as_written(dev):
 
 def picky_claude(dev, rejected):
     """Stands in for a future version. What today's does is in tests/contract."""
-    answer = json.dumps({"is_error": False, "result": '{"findings": []}'})
+    answer = json.dumps({"type": "result", "is_error": False, "result": '{"findings": []}'})
     script = f"""#!/bin/sh
 env > {dev.folder}/env
 case "$*" in

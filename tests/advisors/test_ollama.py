@@ -16,8 +16,8 @@ from conclave.advisors.resolve import resolve
 from conclave.model.record import Tokens
 from conclave.model.terms import Status
 from conclave.model.tool import Tool
-from conclave.workflows.meeting import Meeting, Wishes
-from conclave.workflows.project import Project
+from conclave.workflows.frame.meeting import Meeting, Wishes
+from conclave.workflows.frame.project import Project
 
 KEY = "dummy-ollama-key"
 

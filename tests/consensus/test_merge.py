@@ -8,7 +8,7 @@ from support.finding_pairs import DIFFERENT, LEAK, SAME
 
 from conclave.consensus.merge import merge
 from conclave.consensus.similarity import likeness
-from conclave.model.record import Finding
+from conclave.model.issues import Finding
 
 INJECTION = "SQL injection through the unescaped customer name in the query"
 PAGING = "Off by one: the first page of orders is skipped"

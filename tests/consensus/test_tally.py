@@ -8,7 +8,8 @@ from conclave.consensus.findings import findings_in
 from conclave.consensus.ledger import entered
 from conclave.consensus.merge import merge
 from conclave.consensus.tally import tally
-from conclave.model.record import Answer, Ballot, Context, Run, Seat, Vote
+from conclave.model.decision import Ballot, Vote
+from conclave.model.record import Answer, Context, Run, Seat
 from conclave.model.terms import Mode, Side
 
 TITLES = st.lists(st.sampled_from(["token race", "handle leak", "token leak", "bad index"]))

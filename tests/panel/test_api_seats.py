@@ -9,7 +9,7 @@ from conclave.advisors import keys
 from conclave.model.errors import UserError
 from conclave.model.terms import Kind
 from conclave.panel.seating import seat
-from conclave.workflows.project import Project
+from conclave.workflows.frame.project import Project
 
 ROUTED = ["openrouter-openai", "openrouter-google", "openrouter-anthropic"]
 SERVER = {"OPENAI_COMPATIBLE_BASE_URL": "http://127.0.0.1:1/v1"}

@@ -2,8 +2,8 @@ import pytest
 from support.user import ROOT
 
 from conclave import __version__
-from conclave.workflows import register as workflow
-from conclave.workflows.register import Action, Change
+from conclave.workflows.upkeep import register as workflow
+from conclave.workflows.upkeep.register import Action, Change
 
 COMMANDS = sorted((ROOT / "commands").glob("*.md"))
 REVIEW = ".claude/commands/review.md"

@@ -9,7 +9,7 @@ from support.github import PERSUASION, TOKEN, URL
 from support.user import FAIL, eventually, findings, pids_in, running
 
 from conclave.model.errors import UserError
-from conclave.workflows import pull
+from conclave.workflows.steps import pull
 
 BUG = {"title": "Subtracts", "file": "app.py", "severity": "high", "quote": "return a - b"}
 GATE = ("review", "--fail-on", "high")

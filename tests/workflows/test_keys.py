@@ -20,7 +20,7 @@ from conclave.advisors.resolve import resolve
 from conclave.advisors.vendors import claude_openrouter
 from conclave.model.errors import UserError
 from conclave.model.tool import Tool
-from conclave.workflows.keys import NewKey
+from conclave.workflows.upkeep.keys import NewKey
 
 KEY = "plum7quince9medlar"  # of no shape that the masker knows
 

@@ -12,13 +12,17 @@ from conclave.cli.options import PanelOptions, check_format, names_in
 from conclave.context.mask import mask
 from conclave.model.terms import FOR_CI, Format
 from conclave.report.progress import Progress, tell
-from conclave.workflows.meeting import Meeting, Wishes, convene
-from conclave.workflows.project import Project
-from conclave.workflows.signals import until_signalled
-from conclave.workflows.workflow import Workflow
+from conclave.workflows.frame.meeting import Meeting, Wishes, convene
+from conclave.workflows.frame.project import Project
+from conclave.workflows.frame.signals import until_signalled
+from conclave.workflows.frame.workflow import Workflow
 
 # Needed only once the answers are in, so they load while the advisors work.
-NEEDED_LATER = ("conclave.cli.output", "conclave.workflows.debate", "conclave.workflows.verify")
+NEEDED_LATER = (
+    "conclave.cli.output",
+    "conclave.workflows.steps.debate",
+    "conclave.workflows.steps.verify",
+)
 HEAD_START = 0.05
 
 

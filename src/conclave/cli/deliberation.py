@@ -28,8 +28,8 @@ def council(
     """
     from conclave.cli.convening import run_workflow
     from conclave.workflows.council import Council
-    from conclave.workflows.project import Project
-    from conclave.workflows.question import about
+    from conclave.workflows.frame.project import Project
+    from conclave.workflows.frame.question import about
 
     if blind and critique:
         raise UserError("--critique happens in round 2, and --no-deliberate leaves that out.")
@@ -57,8 +57,8 @@ def fuse(
     Example: conclave fuse 'Make the importer resumable' --draft plan.md
     """
     from conclave.cli.convening import run_workflow
+    from conclave.workflows.frame.project import Project
     from conclave.workflows.fuse import Fuse
-    from conclave.workflows.project import Project
 
     if task == str(draft) == "-":
         raise UserError("the task and the draft cannot both come from stdin.")
@@ -90,9 +90,9 @@ def decide(
     """
     from conclave.cli.convening import run_workflow
     from conclave.workflows.decide import Decide
-    from conclave.workflows.implement import Handover
-    from conclave.workflows.project import Project
-    from conclave.workflows.question import about
+    from conclave.workflows.frame.project import Project
+    from conclave.workflows.frame.question import about
+    from conclave.workflows.steps.implement import Handover
 
     if check is not None and not implement:
         raise UserError("--check tests the implementer's work. Add --implement.")

@@ -14,7 +14,7 @@ from conclave.model.errors import UserError
 from conclave.model.terms import Mode, Status
 
 if TYPE_CHECKING:
-    from conclave.workflows.setup import Plan
+    from conclave.workflows.upkeep.setup import Plan
 
 Form = Annotated[Literal["text", "json"], typer.Option("--format", case_sensitive=False)]
 Live = Annotated[bool, typer.Option("--live", help="Make one tiny real call to each advisor.")]
@@ -27,7 +27,7 @@ def doctor(live: Live = False, form: Form = "text") -> None:
     """
     from conclave.cli.output import NOT_REVIEWED, print_document, print_json
     from conclave.report import health
-    from conclave.workflows import doctor as workflow
+    from conclave.workflows.upkeep import doctor as workflow
 
     found = workflow.doctor(Path.cwd(), live)
     print_json(found) if form == "json" else print_document(health.doctor(found))
@@ -42,8 +42,8 @@ def models(form: Form = "text") -> None:
     from conclave.cli.output import print_document, print_json
     from conclave.panel.roles import cast
     from conclave.report import health
-    from conclave.workflows.doctor import panels
-    from conclave.workflows.project import Project
+    from conclave.workflows.frame.project import Project
+    from conclave.workflows.upkeep.doctor import panels
 
     config = Project.at(Path.cwd()).config
     seats = {
@@ -72,8 +72,8 @@ def setup(
     """
     from conclave.cli.output import print_document
     from conclave.report import health
-    from conclave.workflows.doctor import diagnose
-    from conclave.workflows.setup import Plan
+    from conclave.workflows.upkeep.doctor import diagnose
+    from conclave.workflows.upkeep.setup import Plan
 
     plan = Plan(live=live, register=register)
     if panel is not None:
@@ -107,7 +107,7 @@ def setup(
 def carry_out(plan: "Plan") -> None:
     from conclave.cli.output import NOT_REVIEWED, print_document
     from conclave.report import health
-    from conclave.workflows import doctor as workflow
+    from conclave.workflows.upkeep import doctor as workflow
 
     if plan.key:
         keys.save(plan.key)
@@ -136,7 +136,7 @@ def ask_key(plan: "Plan") -> None:
 
 
 def ask_panel(plan: "Plan") -> None:
-    from conclave.workflows.setup import AUTO, members
+    from conclave.workflows.upkeep.setup import AUTO, members
 
     print(f"Type names with commas, or {AUTO} for: {', '.join(members(plan.unpinned)) or 'nobody'}")
     current = ",".join(plan.config.settings.panel or [AUTO])
@@ -144,7 +144,7 @@ def ask_panel(plan: "Plan") -> None:
 
 
 def ask_more(plan: "Plan") -> None:
-    from conclave.workflows.setup import AUTO
+    from conclave.workflows.upkeep.setup import AUTO
 
     if not typer.confirm("More options? Consensus mode, moderator, rounds and weights."):
         return

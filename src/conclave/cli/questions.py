@@ -28,7 +28,7 @@ def consult(
     from conclave.cli.convening import run_workflow
     from conclave.context.transcript import current, distil
     from conclave.workflows.consult import Consult
-    from conclave.workflows.project import Project
+    from conclave.workflows.frame.project import Project
 
     if history and no_history:
         raise UserError("--history and --no-history contradict each other. Give one.")
@@ -55,7 +55,7 @@ def ask(
     """
     from conclave.cli.convening import run_workflow
     from conclave.workflows.ask import Ask, last_conversation
-    from conclave.workflows.project import Project
+    from conclave.workflows.frame.project import Project
 
     if options.panel or "," in advisor:
         raise UserError("ask takes one advisor. For several, use: conclave consult --panel A,B")

@@ -67,7 +67,7 @@ def review(
     """
     from conclave.cli.convening import run_workflow
     from conclave.context.targets import Target, TargetKind
-    from conclave.model.record import Gate
+    from conclave.model.issues import Gate
     from conclave.workflows.aim import aim, nothing_to_gate
     from conclave.workflows.review import Review
 

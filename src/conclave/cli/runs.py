@@ -52,7 +52,7 @@ def list_runs(
     from conclave.cli.output import print_document, print_json
     from conclave.report import listings
     from conclave.runs.history import Filter, select
-    from conclave.workflows.project import Project
+    from conclave.workflows.frame.project import Project
 
     check_format(form)
     if status and status not in STATUSES:
@@ -88,7 +88,7 @@ def show(
     """
     from conclave.cli.output import deliver
     from conclave.consensus.tally import retally
-    from conclave.workflows.project import Project
+    from conclave.workflows.frame.project import Project
 
     project = Project.at(Path.cwd())
     run = project.find_run(name)
@@ -118,7 +118,7 @@ def wait(
     """
     from conclave.cli.output import deliver, exit_code
     from conclave.workflows import jobs
-    from conclave.workflows.project import Project
+    from conclave.workflows.frame.project import Project
 
     folder = Project.at(Path.cwd()).find_folder(name)
     check_format(form, folder.load().kind)
@@ -133,7 +133,7 @@ def cancel(name: RunName = "last") -> None:
     Example: conclave runs cancel last
     """
     from conclave.workflows import jobs
-    from conclave.workflows.project import Project
+    from conclave.workflows.frame.project import Project
 
     run = jobs.cancel(Project.at(Path.cwd()).find_folder(name))
     if not run.state.ended:
@@ -157,7 +157,7 @@ def resume(
     Example: conclave runs resume last --choose B
     """
     from conclave.cli.convening import attend, send_off
-    from conclave.workflows.project import Project
+    from conclave.workflows.frame.project import Project
     from conclave.workflows.resume import reconvene
 
     project = Project.at(Path.cwd())
@@ -183,7 +183,7 @@ def delete(
     """
     from conclave.report.document import count
     from conclave.runs import history
-    from conclave.workflows.project import Project
+    from conclave.workflows.frame.project import Project
 
     if bool(name) == bool(older_than):
         raise UserError("name one run, or give --older-than.")

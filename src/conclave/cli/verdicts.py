@@ -29,7 +29,7 @@ def verdict(
     Example: conclave verdict last 1,3 real 2 false-positive
     """
     from conclave.report.document import visible
-    from conclave.workflows.project import Project
+    from conclave.workflows.frame.project import Project
     from conclave.workflows.verdicts import judge
 
     for issue in judge(Project.at(Path.cwd()), name, paired(words), as_text(note)):
@@ -54,7 +54,7 @@ def stats(everywhere: Everywhere = False, form: FormatOption = Format.SUMMARY) -
     from conclave.report import listings
     from conclave.runs.history import Filter, select
     from conclave.runs.stats import scores
-    from conclave.workflows.project import Project
+    from conclave.workflows.frame.project import Project
 
     check_format(form)
     project = Project.at(Path.cwd())

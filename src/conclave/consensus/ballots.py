@@ -18,7 +18,7 @@ from conclave.consensus.reading import (
     spoken,
     words,
 )
-from conclave.model.record import Proposal
+from conclave.model.decision import Proposal
 
 LEVEL = one_of("low", "medium", "high")
 APPROACHES = list_of(title=TEXT, rationale=TEXT, tradeoffs=TEXT, complexity=LEVEL)

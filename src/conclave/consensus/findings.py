@@ -14,7 +14,8 @@ from conclave.consensus.reading import (
     record_of,
     words,
 )
-from conclave.model.record import Answer, Finding
+from conclave.model.issues import Finding
+from conclave.model.record import Answer
 from conclave.model.terms import Severity
 
 SEVERITIES = {

@@ -8,8 +8,8 @@ from functools import cached_property
 from itertools import accumulate
 from textwrap import dedent
 
+from conclave.model.issues import Finding, Issue
 from conclave.model.listing import ADDED, KEPT, REMOVED, Line, Listing
-from conclave.model.record import Finding, Issue
 from conclave.model.terms import PIPED_PATH
 
 # A quote is looked for inside lines, so to strip too much from it does no harm.

@@ -18,7 +18,8 @@ from conclave.consensus.reading import (
     record_of,
     words,
 )
-from conclave.model.record import Answer, Finding, Issue, Ruling, Stance
+from conclave.model.issues import Finding, Issue, Ruling, Stance
+from conclave.model.record import Answer
 from conclave.model.terms import Severity, Side
 
 

@@ -8,7 +8,7 @@ from itertools import repeat
 from operator import add
 
 from conclave.consensus.similarity import cosines, terms
-from conclave.model.record import Finding, Issue
+from conclave.model.issues import Finding, Issue
 
 Matrix = list[MutableSequence[float]]
 

@@ -13,7 +13,8 @@ from conclave.consensus.reading import (
     spoken,
     words,
 )
-from conclave.model.record import Answer, Finding, Position
+from conclave.model.issues import Finding
+from conclave.model.record import Answer, Position
 
 
 def read(text: str) -> Object | None:

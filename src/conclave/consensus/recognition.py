@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from conclave.consensus.grounding import squeezed
 from conclave.consensus.ledger import same
 from conclave.consensus.similarity import likeness
-from conclave.model.record import Finding, Issue, Judgement, Run
+from conclave.model.issues import Finding, Issue, Judgement
+from conclave.model.record import Run
 from conclave.model.terms import Verdict
 
 

@@ -3,7 +3,8 @@
 import math
 
 from conclave.model.errors import UserError
-from conclave.model.record import Issue, Run
+from conclave.model.issues import Issue
+from conclave.model.record import Run
 from conclave.model.terms import Kind, Mode
 
 

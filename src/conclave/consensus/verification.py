@@ -4,7 +4,8 @@ from collections.abc import Mapping, Sequence
 
 from conclave.consensus.ledger import choice, number
 from conclave.consensus.reading import TEXT, Form, items_in, list_of, one_of, record_of, words
-from conclave.model.record import Answer, Issue, Verification
+from conclave.model.issues import Issue, Verification
+from conclave.model.record import Answer
 from conclave.model.terms import Verdict
 
 VERDICTS = (Verdict.CONFIRMED, Verdict.REFUTED, Verdict.UNSURE)

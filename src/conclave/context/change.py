@@ -4,7 +4,8 @@ from typing import Annotated
 
 from pydantic import Field
 
-from conclave.model.record import Context, Omitted, Secret, Value
+from conclave.model.record import Context, Omitted, Secret
+from conclave.model.value import Value
 
 Commit = Annotated[str, Field(pattern="^[0-9a-f]{40}$")]
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from conclave.context.mask import mask
-from conclave.model.record import Value
+from conclave.model.value import Value
 
 BUDGET = 100_000
 CUT = "\n[... cut ...]\n"

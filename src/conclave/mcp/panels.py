@@ -16,7 +16,7 @@ from conclave.model.errors import UserError
 from conclave.runs.history import RUNNING, Filter, select
 from conclave.runs.store import POLL_SECONDS
 from conclave.workflows import jobs
-from conclave.workflows.meeting import Meeting
+from conclave.workflows.frame.meeting import Meeting
 
 Client = Context[Any, Any]
 

@@ -12,7 +12,7 @@ from conclave import __version__
 from conclave.mcp import panels, tools
 from conclave.model.errors import UserError, first_of, suggestion
 from conclave.model.terms import State
-from conclave.workflows.signals import until_signalled
+from conclave.workflows.frame.signals import until_signalled
 
 PANELS = (tools.review, tools.consult, tools.ask, tools.council, tools.decide, tools.settle)
 READERS = (tools.get_run, tools.wait_run, tools.list_runs)

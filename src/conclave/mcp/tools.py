@@ -9,8 +9,8 @@ from typing import Annotated, Literal
 import anyio
 from pydantic import Field
 
-from conclave.context.conversation import Conversation
 from conclave.context.base import Base
+from conclave.context.conversation import Conversation
 from conclave.context.targets import Target, TargetKind
 from conclave.mcp.panels import Client, hold, tell
 from conclave.mcp.results import Heading, Result, heading, result
@@ -23,12 +23,12 @@ from conclave.workflows.ask import Ask
 from conclave.workflows.consult import Consult
 from conclave.workflows.council import Council
 from conclave.workflows.decide import Decide
-from conclave.workflows.meeting import Meeting, Wishes, convene
-from conclave.workflows.project import Project
-from conclave.workflows.question import about
+from conclave.workflows.frame.meeting import Meeting, Wishes, convene
+from conclave.workflows.frame.project import Project
+from conclave.workflows.frame.question import about
+from conclave.workflows.frame.workflow import Workflow
 from conclave.workflows.resume import read_input, reconvene
 from conclave.workflows.review import Review
-from conclave.workflows.workflow import Workflow
 
 Folder = Annotated[str, Field(description="The project's absolute path.")]
 Panel = Annotated[list[str] | None, Field(min_length=1, description="Not the usual advisors.")]

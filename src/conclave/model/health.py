@@ -1,7 +1,8 @@
 """What `doctor` finds out: about each advisor, and about the machine that they run on."""
 
-from conclave.model.record import Seat, Value
+from conclave.model.record import Seat
 from conclave.model.terms import Kind, Protection, Status
+from conclave.model.value import Value
 
 
 class Health(Value):

@@ -1,7 +1,8 @@
 """What `--dry-run` reports: who would get what."""
 
-from conclave.model.record import Context, Omitted, Seat, Secret, Value
+from conclave.model.record import Context, Omitted, Seat, Secret
 from conclave.model.terms import Kind, Protection
+from conclave.model.value import Value
 
 
 class PlannedCall(Value):

@@ -4,29 +4,23 @@ Users keep these files. Add fields with defaults; any other change needs a new `
 migration.
 """
 
-from collections import Counter
 from datetime import datetime
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel
 
+from conclave.model.decision import Decision, Implementation
+from conclave.model.issues import Finding, Gate, Issue
 from conclave.model.terms import (
     Kind,
     Mode,
     Outcome,
     Protection,
-    Severity,
-    Side,
     State,
     Status,
-    Verdict,
 )
+from conclave.model.value import Value
 
 VERSION = 1
-
-
-class Value(BaseModel):
-    # Building a validator takes milliseconds, and most commands use few of these models.
-    model_config = ConfigDict(frozen=True, defer_build=True)
 
 
 class Context(Value):
@@ -106,134 +100,6 @@ class Answer(Value):
         return self.round, self.step, self.advisor, self.part
 
 
-class Finding(Value):
-    """What one advisor said about one thing."""
-
-    id: str
-    advisor: str
-    title: str
-    body: str = ""
-    file: str | None = None
-    line: int | None = None
-    end_line: int | None = None
-    severity: Severity = Severity.MEDIUM
-    quote: str = ""
-    suggestion: str = ""
-    grounded: bool | None = None  # whether what it cites exists; None if there is no telling
-    in_change: bool | None = None
-    excerpt: str = ""  # the real lines
-
-
-class Judgement(Value):
-    """A user's verdict, with what it takes to know the issue again."""
-
-    run: str
-    when: datetime
-    verdict: Verdict
-    note: str = ""
-    findings: list[Finding]
-
-
-class Stance(Value):
-    """Where an advisor stood on an issue in one round of debate."""
-
-    advisor: str
-    round: int
-    side: Side
-    evidence: str = ""
-    title: str | None = None  # when it revises
-    severity: Severity | None = None
-
-
-class Ruling(Value):
-    """The moderator's, on an issue without a majority."""
-
-    keep: bool
-    reason: str = ""
-
-
-class Verification(Value):
-    """What came of an advisor's attempt to refute an issue."""
-
-    advisor: str
-    verdict: Verdict
-    evidence: str = ""
-    same_as: str | None = None
-
-
-class Issue(Value):
-    """Findings that say the same thing."""
-
-    id: str
-    title: str
-    file: str | None = None
-    line: int | None = None
-    severity: Severity
-    supporters: list[str]  # those who raised it blind
-    families: list[str]
-    members: list[Finding]
-    representative: str
-    grounded: bool | None = None
-    in_change: bool | None = None
-    excerpt: str = ""
-    new: bool | None = None  # since the run's `previous`
-    verdict: Verdict | None = None  # the user's, or else the verifier's
-    note: str = ""  # the user's
-    dismissed_in: str | None = None  # the earlier run whose verdict this is
-    verification: Verification | None = None
-    won: list[str] = []  # those who came to back it in debate
-    dissent: list[str] = []  # those who challenge it, its authors included
-    stances: list[Stance] = []
-    ruling: Ruling | None = None
-    set_aside: bool = False  # by the consensus mode
-
-    @property
-    def backers(self) -> list[str]:
-        return sorted({*self.supporters, *self.won} - {*self.dissent})
-
-    @property
-    def dismissed(self) -> bool:
-        return self.verdict in (Verdict.FALSE_POSITIVE, Verdict.WONT_FIX)
-
-    @property
-    def invented(self) -> bool:
-        return self.grounded is False and self.verdict is not Verdict.REAL
-
-    @property
-    def counts(self) -> bool:
-        """Whether it still stands against the change."""
-        void = self.set_aside or self.dismissed or self.verdict is Verdict.REFUTED
-        return bool(self.backers) and not self.invented and not void
-
-    @property
-    def rank(self) -> tuple[int, ...]:
-        """Lower is better."""
-        support = (self.backers, self.supporters, self.families)
-        standing = (self.invented, not self.counts)
-        return *standing, *(-len(each) for each in support), self.severity.rank
-
-    @property
-    def lead(self) -> Finding:
-        """The finding that speaks for the issue."""
-        return next(member for member in self.members if member.id == self.representative)
-
-    def judged(
-        self, verdict: Verdict | None, note: str = "", earlier: str | None = None
-    ) -> "Issue":
-        return self.model_copy(update={"verdict": verdict, "note": note, "dismissed_in": earlier})
-
-
-class Gate(Value):
-    """Which issues fail a review."""
-
-    fail_on: Severity
-    min_support: int = 1
-
-    def blocks(self, issue: Issue) -> bool:
-        serious = issue.severity.rank <= self.fail_on.rank
-        return issue.counts and serious and len(issue.backers) >= self.min_support
-
-
 class Position(Value):
     """Where an advisor ends up on a question."""
 
@@ -253,75 +119,7 @@ class Turn(Value):
     answer: str
 
 
-class Proposal(Value):
-    letter: str
-    author: str
-    title: str
-    rationale: str = ""
-    tradeoffs: str = ""
-    complexity: str = ""
-
-
-class Vote(Value):
-    advisor: str
-    vote: str
-    confidence: str = ""
-    reasoning: str = ""
-    concerns: str = ""
-
-
-class Objection(Value):
-    advisor: str
-    concern: str
-
-
-class Ballot(Value):
-    """One round of voting."""
-
-    round: int
-    votes: list[Vote]
-    abstained: list[str] = []
-    objections: list[Objection] = []
-
-    @property
-    def tally(self) -> list[tuple[str, int]]:
-        """Most votes first, and in a tie the earlier letter."""
-        return Counter(sorted(vote.vote for vote in self.votes)).most_common()
-
-    @property
-    def leader(self) -> str:
-        return self.tally[0][0]
-
-
-class Decision(BaseModel):
-    model_config = ConfigDict(defer_build=True)
-
-    diagnosis: str = ""
-    proposals: list[Proposal]
-    ballots: list[Ballot] = []
-    chosen: str | None = None
-    chosen_by_user: bool = False
-    plan: str | None = None
-
-
-class Implementation(BaseModel):
-    """What came of --implement. Each attempt and each check is among the run's answers."""
-
-    model_config = ConfigDict(defer_build=True)
-
-    implementer: str
-    check: str | None = None
-    branch: str | None = None
-    folder: str | None = None
-    attempts: int = 0
-    passed: bool | None = None  # the latest check, if one was run
-    problem: str | None = "it has not finished"  # None only for a success
-    settled: bool = False  # a resume leaves it as it is
-
-
-class Run(BaseModel):
-    model_config = ConfigDict(defer_build=True)
-
+class Run(BaseModel, defer_build=True):
     version: int = VERSION
     id: str
     kind: Kind

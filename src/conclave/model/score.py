@@ -1,6 +1,7 @@
 """What `conclave stats` says about one advisor with one model."""
 
-from conclave.model.record import Tokens, Value
+from conclave.model.record import Tokens
+from conclave.model.value import Value
 
 
 class Score(Value):

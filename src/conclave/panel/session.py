@@ -14,7 +14,7 @@ from conclave.consensus.anonymity import Veil
 from conclave.context.template import Slot
 from conclave.model.activity import Activity, Watcher
 from conclave.model.record import Answer, Run
-from conclave.model.terms import HOST, State, Status
+from conclave.model.terms import State, Status
 from conclave.panel.calling import Caller
 from conclave.panel.minutes import Minutes
 from conclave.panel.rounds import Call, Round
@@ -43,7 +43,7 @@ class Session:
 
     @property
     def veil(self) -> Veil:
-        return Veil(self.run.seed, [*(seat.name for seat in self.run.panel), HOST])
+        return Veil(self.run.seed, [seat.name for seat in self.run.panel])
 
     def givers(self, answers: Sequence[Answer]) -> list[Advisor]:
         """The advisors that gave these answers. Any other sits out."""

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from hashlib import sha256
 from typing import Literal
 
-from conclave.model.record import Issue, Run, Secret
+from conclave.model.issues import Issue
+from conclave.model.record import Run, Secret
 from conclave.model.terms import Outcome, Severity
 from conclave.report import compose, review
 from conclave.report.document import Paragraph, span

@@ -2,7 +2,8 @@
 
 import shlex
 
-from conclave.model.record import Ballot, Decision, Implementation, Proposal, Run, Vote
+from conclave.model.decision import Ballot, Decision, Implementation, Proposal, Vote
+from conclave.model.record import Run
 from conclave.model.terms import Outcome
 from conclave.report.document import (
     BREAK,

@@ -13,7 +13,9 @@ from markdown_it.renderer import RendererHTML
 from markdown_it.token import Token
 from markupsafe import Markup
 
-from conclave.model.record import Ballot, Issue, Run
+from conclave.model.decision import Ballot
+from conclave.model.issues import Issue
+from conclave.model.record import Run
 from conclave.model.terms import Outcome, Severity, Side
 from conclave.report import decision, parts, review
 from conclave.report.document import Block, Heading, Paragraph, Style, Table, count, span, visible

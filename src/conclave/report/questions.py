@@ -1,6 +1,7 @@
 """The reports of questions."""
 
-from conclave.model.record import Issue, Position, Run
+from conclave.model.issues import Issue
+from conclave.model.record import Position, Run
 from conclave.model.terms import HOST, Outcome
 from conclave.report.document import Block, Heading, Item, Prose, Span, listed, tabled
 from conclave.report.parts import turnout

@@ -2,7 +2,8 @@
 
 from collections import Counter
 
-from conclave.model.record import Finding, Issue, Run
+from conclave.model.issues import Finding, Issue
+from conclave.model.record import Run
 from conclave.model.terms import Outcome, Severity, Side, Verdict
 from conclave.report.document import Block, Code, Item, Line, Prose, Span, Style, count, listed, say
 from conclave.report.parts import left_out, located, turnout

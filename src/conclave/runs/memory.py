@@ -10,7 +10,7 @@ from pydantic import BaseModel, ValidationError
 from pydantic_core import to_json
 
 from conclave.model.errors import UserError
-from conclave.model.record import Judgement
+from conclave.model.issues import Judgement
 from conclave.runs.cache import digest
 from conclave.runs.store import RunFolder, Store
 

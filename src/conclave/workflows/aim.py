@@ -7,13 +7,13 @@ from conclave.context.base import Base
 from conclave.context.git import UNSHALLOW, find_repository
 from conclave.context.targets import Target, TargetKind
 from conclave.model.errors import UserError
-from conclave.workflows.project import Project
+from conclave.workflows.frame.project import Project
 from conclave.workflows.review import Review
 
 
 def aim(target: Target, cwd: Path) -> tuple[Target, Project]:
     if target.kind is TargetKind.PR:
-        from conclave.workflows.pull import fetch, look_up
+        from conclave.workflows.steps.pull import fetch, look_up
 
         pull = look_up(target.ref or "", cwd)
         root = fetch(pull, cwd)

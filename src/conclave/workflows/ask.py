@@ -8,8 +8,8 @@ from conclave.model.record import Position, Run, Turn
 from conclave.model.terms import Kind, Outcome
 from conclave.panel.rounds import Call, Round
 from conclave.panel.session import Session
-from conclave.workflows.project import Project
-from conclave.workflows.question import Question, about, answered
+from conclave.workflows.frame.project import Project
+from conclave.workflows.frame.question import Question, about, answered
 
 
 class Ask(Question):

@@ -1,6 +1,5 @@
 """Consult: every advisor gets the question and the conversation, and their points are merged."""
 
-
 from conclave.advisors.advisor import Advisor
 from conclave.config.load import read_template
 from conclave.consensus.opinions import OPINION, points, position
@@ -10,8 +9,8 @@ from conclave.context.template import HISTORY_FILE, built_in, fill, join, mentio
 from conclave.model.terms import Kind, Outcome
 from conclave.panel.rounds import Call, Round
 from conclave.panel.session import Session
-from conclave.workflows.project import Project
-from conclave.workflows.question import Question, about, answered
+from conclave.workflows.frame.project import Project
+from conclave.workflows.frame.question import Question, about, answered
 
 FRAME_BYTES = 200  # of the words around the conversation
 USUAL_QUESTION = "What is going wrong in this conversation, and what should be done next?"

@@ -13,8 +13,8 @@ from conclave.model.terms import HOST, Kind, Outcome
 from conclave.panel.rounds import Call, Round
 from conclave.panel.seating import Office, Panel
 from conclave.panel.session import Session
-from conclave.workflows.question import Question, answered
-from conclave.workflows.workflow import Masked
+from conclave.workflows.frame.question import Question, answered
+from conclave.workflows.frame.workflow import Masked
 
 AGREES_WITH = re.compile(r"\n[\s*_`]*agrees with[*_ ]*:([^\n]*)\s*\Z", re.I)
 SAME_POSITION = 0.5
@@ -30,6 +30,7 @@ class Council(Question):
     async def conduct(self, session: Session) -> Outcome:
         blind = await session.hold(self.opening())
         run, veil = session.run, session.veil
+        veil = Veil(veil.seed, [*veil.names, HOST]) if self.opinion else veil
         first = {answer.advisor: spoken(answer.text) for answer in blind}
         shown = first | ({HOST: self.opinion} if self.opinion else {})
         second: dict[str, str] = {}

@@ -9,15 +9,15 @@ from conclave.consensus.anonymity import Veil, clipped
 from conclave.consensus.reading import PROSE, Form
 from conclave.context.mask import mask
 from conclave.context.template import Prompt, join, prompt, section
-from conclave.model.record import Ballot, Decision, Objection, Proposal, Vote
+from conclave.model.decision import Ballot, Decision, Objection, Proposal, Vote
 from conclave.model.terms import Kind, Outcome, Status
 from conclave.panel.rounds import Call, Round
 from conclave.panel.seating import Office, Panel
 from conclave.panel.session import Session
-from conclave.workflows.implement import Handover
-from conclave.workflows.project import Project
-from conclave.workflows.question import Question
-from conclave.workflows.workflow import Masked
+from conclave.workflows.frame.project import Project
+from conclave.workflows.frame.question import Question
+from conclave.workflows.frame.workflow import Masked
+from conclave.workflows.steps.implement import Handover
 
 FRAME_BYTES = 300
 

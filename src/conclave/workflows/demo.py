@@ -14,8 +14,8 @@ from conclave.config.settings import Persistence, Settings
 from conclave.context.targets import Target
 from conclave.model.errors import UserError
 from conclave.model.tool import Tool
-from conclave.workflows.meeting import Meeting, Wishes, convene
-from conclave.workflows.project import Project
+from conclave.workflows.frame.meeting import Meeting, Wishes, convene
+from conclave.workflows.frame.project import Project
 from conclave.workflows.review import Review
 
 SAMPLE = Path(__file__).with_name("sample")

@@ -10,8 +10,8 @@ from conclave.model.record import Position, Run
 from conclave.model.terms import HOST, Kind, Outcome
 from conclave.panel.rounds import Round
 from conclave.panel.session import Session
-from conclave.workflows.project import Project
-from conclave.workflows.question import Question, about, answered
+from conclave.workflows.frame.project import Project
+from conclave.workflows.frame.question import Question, about, answered
 
 
 class Fuse(Question):

@@ -15,10 +15,10 @@ from conclave.model.record import Run
 from conclave.model.terms import State
 from conclave.panel.minutes import Minutes
 from conclave.runs.store import CANCEL, POLL_SECONDS, RunFolder
-from conclave.workflows.meeting import Meeting
-from conclave.workflows.project import Project
+from conclave.workflows.frame.meeting import Meeting
+from conclave.workflows.frame.project import Project
+from conclave.workflows.frame.signals import until_signalled
 from conclave.workflows.resume import reopen
-from conclave.workflows.signals import until_signalled
 
 SECONDS_TO_CANCEL = 15
 

@@ -10,7 +10,8 @@ from conclave.consensus.findings import finding, titled
 from conclave.consensus.merge import merge
 from conclave.consensus.reading import Unreadable, lowered, words
 from conclave.model.errors import UserError
-from conclave.model.record import Finding, Value
+from conclave.model.issues import Finding
+from conclave.model.value import Value
 
 SHAPE = '{"reviews": [{"advisor": NAME, "findings": [{"id": ID, "title": TEXT}]}]}'
 MOST_FINDINGS = 5000

@@ -14,11 +14,11 @@ from conclave.workflows.ask import Ask
 from conclave.workflows.consult import Consult
 from conclave.workflows.council import Council
 from conclave.workflows.decide import Decide
+from conclave.workflows.frame.meeting import Meeting, Wishes, saved_input, seated
+from conclave.workflows.frame.project import Project
+from conclave.workflows.frame.workflow import Workflow
 from conclave.workflows.fuse import Fuse
-from conclave.workflows.meeting import Meeting, Wishes, saved_input, seated
-from conclave.workflows.project import Project
 from conclave.workflows.review import Review
-from conclave.workflows.workflow import Workflow
 
 WORKFLOWS: dict[Kind, type[Workflow]] = {
     each.kind: each for each in (Review, Consult, Ask, Council, Fuse, Decide)

@@ -1,6 +1,5 @@
 """Review: every advisor reads the change blind, and what holds up is merged into issues."""
 
-from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
@@ -17,14 +16,15 @@ from conclave.context.split import split, weight
 from conclave.context.surroundings import surroundings
 from conclave.context.targets import Target, gather
 from conclave.context.template import Prompt, built_in, fill, join, mentions, prompt, section
-from conclave.model.record import Gate, Run
+from conclave.model.issues import Gate
+from conclave.model.record import Run
 from conclave.model.terms import Kind, Mode, Outcome
 from conclave.panel.rounds import Call, Round
 from conclave.panel.seating import Office, Panel
 from conclave.panel.session import Session
 from conclave.runs.cache import digest
-from conclave.workflows.project import Project
-from conclave.workflows.workflow import Masked, Workflow
+from conclave.workflows.frame.project import Project
+from conclave.workflows.frame.workflow import Masked, Workflow
 
 FRAME_BYTES = 400  # of the words around the change and its surroundings
 
@@ -72,7 +72,7 @@ class Review(Workflow):
             return self, project
         root = Path(self.snapshot.root)
         if self.pull:
-            from conclave.workflows.pull import fetch
+            from conclave.workflows.steps.pull import fetch
 
             root = fetch(self.pull, project.cwd)
         snapshot = self.snapshot.model_copy(update={"root": str(root)})
@@ -83,18 +83,14 @@ class Review(Workflow):
         if not self.files:
             return Outcome.EMPTY
         answers = await session.hold(self.opening())
-        from conclave.consensus.grounding import numbered  # these load while the advisors work
-        from conclave.consensus.merge import merge
-        from conclave.workflows.debate import debate, rule, sum_up
-        from conclave.workflows.evidence import Evidence
-        from conclave.workflows.verify import verify
+        # These load while the advisors work.
+        from conclave.workflows.steps.debate import debate, rule, sum_up
+        from conclave.workflows.steps.evidence import Evidence
+        from conclave.workflows.steps.verify import verify
 
         run, evidence = session.run, Evidence(session.minutes, self.snapshot, self.files)
-        findings = evidence.grounded(findings_in(answers, self.paths))
-        run.issues = numbered(merge(findings, session.families))
-        evidence.assess()
-        readers = Counter(path for files in run.coverage().values() for path in files)
-        run.uncovered = [path for path in self.paths if readers[path] < run.quorum]
+        evidence.merge(findings_in(answers, self.paths), session.families)
+        evidence.note_uncovered()
         if len(present := session.givers(answers)) < run.quorum:
             evidence.recall()
             return Outcome.FAILED

@@ -8,11 +8,12 @@ from pydantic_core import to_json
 from conclave.consensus.recognition import recognise
 from conclave.context.mask import mask
 from conclave.model.errors import UserError
-from conclave.model.record import Issue, Judgement, Run
+from conclave.model.issues import Issue, Judgement
+from conclave.model.record import Run
 from conclave.model.terms import Verdict
 from conclave.runs.memory import Memory
 from conclave.runs.store import RECORD
-from conclave.workflows.project import Project
+from conclave.workflows.frame.project import Project
 
 
 def judge(project: Project, name: str, verdicts: Mapping[str, Verdict], note: str) -> list[Issue]:

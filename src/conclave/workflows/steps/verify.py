@@ -9,7 +9,7 @@ from conclave.context.change import FileChange
 from conclave.model.terms import State
 from conclave.panel.rounds import Call, Round
 from conclave.panel.session import Session
-from conclave.workflows.docket import Docket
+from conclave.workflows.steps.docket import Docket
 
 
 async def verify(session: Session, present: Sequence[Advisor], files: Sequence[FileChange]) -> None:

@@ -14,8 +14,8 @@ from conclave.context import mask
 from conclave.model.errors import UserError
 from conclave.model.terms import MOST_ROUNDS, Mode
 from conclave.panel.seating import named
-from conclave.workflows.doctor import panels
-from conclave.workflows.keys import NewKey
+from conclave.workflows.upkeep.doctor import panels
+from conclave.workflows.upkeep.keys import NewKey
 
 AUTO = "auto"
 

@@ -21,7 +21,7 @@ from conclave.model.health import Checkup, Diagnosis, Health, Problem
 from conclave.model.terms import Kind, Status
 from conclave.panel.calling import safe
 from conclave.panel.seating import Panel, usual
-from conclave.workflows.project import Project
+from conclave.workflows.frame.project import Project
 
 CHECK_SECONDS, LIVE_SECONDS = 30, 120
 SANDBOX = Problem(

@@ -8,8 +8,8 @@ from conclave.context.versions import survey
 from conclave.model.errors import UserError
 from conclave.model.record import Answer, Run
 from conclave.model.terms import Outcome
-from conclave.workflows.project import Project
-from conclave.workflows.workflow import Workflow
+from conclave.workflows.frame.project import Project
+from conclave.workflows.frame.workflow import Workflow
 
 MOST_BYTES = 4 * 2**20
 

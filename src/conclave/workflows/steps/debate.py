@@ -8,8 +8,8 @@ from conclave.consensus.tally import has_majority
 from conclave.context.change import FileChange
 from conclave.model.record import Answer
 from conclave.panel.session import Session
-from conclave.workflows.docket import Docket
-from conclave.workflows.evidence import Evidence
+from conclave.workflows.steps.docket import Docket
+from conclave.workflows.steps.evidence import Evidence
 
 
 async def debate(

@@ -1,17 +1,20 @@
-"""The steps of a review that cost no call: checking findings against the code and the past."""
+"""The steps of a review that cost no call: merging findings, and checking them."""
 
 import os
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 
-from conclave.consensus.grounding import ground, located, meant_by
+from conclave.consensus.grounding import ground, located, meant_by, numbered
+from conclave.consensus.merge import merge
 from conclave.consensus.recognition import compare, recalled
 from conclave.context.change import FileChange, Snapshot
 from conclave.context.listings import listings
 from conclave.model.errors import UserError
-from conclave.model.record import Finding, Run
+from conclave.model.issues import Finding
+from conclave.model.record import Run
 from conclave.panel.minutes import Minutes
 from conclave.runs.cache import digest
 from conclave.runs.memory import Memory, Notes
@@ -43,6 +46,14 @@ class Evidence:
         except UserError as error:
             self.minutes.warn(f"Earlier verdicts were not used: {error}")
             return Notes()
+
+    def merge(self, findings: Sequence[Finding], families: Mapping[str, str]) -> None:
+        self.run.issues = numbered(merge(self.grounded(findings), families))
+        self.assess()
+
+    def note_uncovered(self) -> None:
+        readers = Counter(path for paths in self.run.coverage().values() for path in paths)
+        self.run.uncovered = [f.path for f in self.files if readers[f.path] < self.run.quorum]
 
     def grounded(self, findings: Sequence[Finding]) -> list[Finding]:
         if not findings:

@@ -16,8 +16,9 @@ from conclave.context.template import HISTORY_FILE, Slot
 from conclave.model.activity import Watcher
 from conclave.model.errors import UserError
 from conclave.model.preview import PlannedCall, Preview
-from conclave.model.record import Run, Seat, Value
+from conclave.model.record import Run, Seat
 from conclave.model.terms import Outcome, State
+from conclave.model.value import Value
 from conclave.panel.minutes import Minutes, NotPersisted
 from conclave.panel.roles import cast
 from conclave.panel.rounds import Call
@@ -25,8 +26,8 @@ from conclave.panel.seating import Panel, appoint, seat
 from conclave.panel.session import Session
 from conclave.runs.cache import Cache, digest
 from conclave.runs.store import CANCEL, POLL_SECONDS, new_id
-from conclave.workflows.project import Project
-from conclave.workflows.workflow import Workflow
+from conclave.workflows.frame.project import Project
+from conclave.workflows.frame.workflow import Workflow
 
 
 class Wishes(Value):

@@ -9,7 +9,7 @@ from conclave.consensus.anonymity import Veil, clipped
 from conclave.consensus.reading import Form
 from conclave.context.change import FileChange
 from conclave.context.template import Prompt, join, prompt, section
-from conclave.model.record import Issue
+from conclave.model.issues import Issue
 from conclave.model.terms import Side
 from conclave.panel.rounds import Call, Round
 

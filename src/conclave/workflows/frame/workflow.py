@@ -9,12 +9,13 @@ from pydantic import AfterValidator
 from conclave.advisors.advisor import Advisor
 from conclave.context.change import Snapshot
 from conclave.context.mask import mask
-from conclave.model.record import Context, Omitted, Run, Secret, Value
+from conclave.model.record import Context, Omitted, Run, Secret
 from conclave.model.terms import Kind, Outcome
+from conclave.model.value import Value
 from conclave.panel.rounds import Round
 from conclave.panel.seating import Office, Panel
 from conclave.panel.session import Session
-from conclave.workflows.project import Project
+from conclave.workflows.frame.project import Project
 
 Masked = Annotated[str, AfterValidator(mask)]
 

@@ -12,13 +12,15 @@ from conclave.advisors.implementers import PRESETS, Worker, implementer, plain
 from conclave.context.mask import mask
 from conclave.context.template import Prompt, join, prompt, quoted
 from conclave.model.activity import Activity
+from conclave.model.decision import Implementation
 from conclave.model.errors import UserError
 from conclave.model.places import data_folder
-from conclave.model.record import Answer, Context, Implementation, Value
+from conclave.model.record import Answer, Context
 from conclave.model.terms import Status
+from conclave.model.value import Value
 from conclave.panel.calling import safe
 from conclave.panel.session import Session
-from conclave.workflows.project import Project
+from conclave.workflows.frame.project import Project
 
 ATTEMPTS = 4  # the first, and three with the check's failure
 KEPT_CHARS = 20_000

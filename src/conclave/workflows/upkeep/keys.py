@@ -18,7 +18,7 @@ from conclave.model.errors import UserError, suggestion
 from conclave.model.health import KeySource
 from conclave.model.terms import Status
 from conclave.panel.calling import safe
-from conclave.workflows.doctor import panels, ping
+from conclave.workflows.upkeep.doctor import panels, ping
 
 TEST_SECONDS = 30
 FROM_A_SCRIPT = re.compile(r"""["']|[A-Z_]+=[^=]""")

@@ -1,0 +1,1 @@
+"""What surrounds every workflow: its project, its panel, its record and its signals."""

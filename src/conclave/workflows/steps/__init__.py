@@ -1,0 +1,1 @@
+"""Steps that a review or a decision may take."""
