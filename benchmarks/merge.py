@@ -1,7 +1,8 @@
-"""Measure the merge: `python benchmarks/merge.py [FOLDER [--floor]]`.
+"""Measure the merge: `python benchmarks/merge.py [--most | FOLDER [--floor]]`.
 
-Without a folder, its speed. With one that holds labelled reviews (dev.json) and their scorer
-(score.py), its quality. `--floor` only checks that the quality has not fallen.
+Without a folder, its speed on 1,000 findings, or on the `--most` that it takes. With one that holds
+labelled reviews (dev.json) and their scorer (score.py), its quality. `--floor` only checks that the
+quality has not fallen.
 """
 
 import importlib
@@ -11,11 +12,12 @@ import sys
 import time
 from itertools import combinations
 from pathlib import Path
+from statistics import quantiles
 from unittest.mock import patch
 
 from conclave.consensus.merge import merge
-from conclave.model.record import Finding
-from conclave.workflows.merging import merge_reviews
+from conclave.model.issues import Finding
+from conclave.workflows.merging import MOST_FINDINGS, merge_reviews
 
 FLOORS = {
     "pairwise, trio": 0.69,
@@ -27,7 +29,7 @@ FLOORS = {
 THRESHOLDS = [0.16, 0.18, 0.2, 0.22, 0.24, 0.26, 0.28]
 
 
-def speed(size=1000):
+def speed(size):
     draw = random.Random(0)
     vocabulary = ["".join(draw.choices("bcdfgklmnprt", k=6)) for _ in range(3000)]
 
@@ -47,13 +49,15 @@ def speed(size=1000):
             Finding(id=str(n), advisor=str(who), title=said[:55], body=said, file=file, line=1)
             for n, (who, said, file) in enumerate(map(shape, range(size)))
         ]
-        began = time.perf_counter()
+        began = time.process_time()
         issues = merge(findings, {})
-        print(f"{name:<44}{time.perf_counter() - began:6.2f} s{len(issues):6} issues")
+        print(f"{name:<44}{time.process_time() - began:6.2f} s of CPU{len(issues):6} issues")
 
 
-def merged(score, findings):
-    reviews = [{"advisor": f.tool, "findings": [{"id": f.id, "title": f.text}]} for f in findings]
+def merged(score, findings, **place):
+    reviews = [
+        {"advisor": f.tool, "findings": [{"id": f.id, "title": f.text, **place}]} for f in findings
+    ]
     return score.parse_issues(merge_reviews(json.dumps({"reviews": reviews}).encode()), findings)
 
 
@@ -83,31 +87,57 @@ def cross_validated(score, prs):
     return f1(score, map(held_out, range(len(prs))))
 
 
-def two_at_a_time(score, prs):
-    pairs = (pair for pr in prs for pair in combinations(pr.findings(score.FIVE), 2))
-    return sum((score.pairwise(merged(score, pair)) for pair in pairs), score.Tally()).summary()
+def intervals(score, rows):
+    """Of 90%, from drawing the pull requests again with replacement."""
+    draw = random.Random(0)
+    samples = [f1(score, draw.choices(rows, k=len(rows))) for _ in range(2000)]
+    return [quantiles(column, n=20)[::18] for column in zip(*samples, strict=True)]
+
+
+def show_f1(score, prs, rows):
+    columns = FLOORS, f1(score, rows), intervals(score, rows), cross_validated(score, prs)
+    for name, figure, (low, high), held in zip(*columns, strict=True):
+        print(f"{name:<24} F1 {figure:.3f} ({low:.2f} to {high:.2f}), cross-validated {held:.3f}")
+
+
+def show_panels(score, prs):
+    for name, tools in score.PANELS.items():
+        panel = score.score_panel(prs, tools, [merged(score, pr.findings(tools)) for pr in prs])
+        print(f"{name}: best single reviewer F1 {panel['best_member']['f1']:.3f}")
+        for support, row in panel["by_support"].items():
+            print(
+                f"  backed by {support:>2}: {row['precision']:4.0%} of {row['issues']} are golden"
+            )
+
+
+def show_pairs(score, prs):
+    """Each request is two findings of the five tools, and nothing else."""
+    pairs = [pair for pr in prs for pair in combinations(pr.findings(score.FIVE), 2)]
+    for name, place in {"no place": {}, "one line": {"file": "a.py", "line": 1}}.items():
+        each = (score.pairwise(merged(score, pair, **place)) for pair in pairs)
+        row = sum(each, score.Tally()).summary()
+        print(f"two findings, {name}: precision {row['precision']:.2f}, recall {row['recall']:.2f}")
 
 
 def quality(folder, floor_only):
     sys.path.insert(0, str(folder))
     score = importlib.import_module("score")
     prs = score.load(folder / "dev.json")
-    figures = dict(zip(FLOORS, f1(score, (tallies(score, pr) for pr in prs)), strict=True))
+    rows = [tallies(score, pr) for pr in prs]
     if not floor_only:
-        for (name, figure), held in zip(figures.items(), cross_validated(score, prs), strict=True):
-            print(f"{name:<24} F1 {figure:.3f}, cross-validated {held:.3f}")
-        alone = two_at_a_time(score, prs)
-        print(
-            "two at a time, five      precision {precision:.3f}, recall {recall:.3f}".format(
-                **alone
-            )
-        )
+        show_f1(score, prs, rows)
+        show_panels(score, prs)
+        show_pairs(score, prs)
+    figures = dict(zip(FLOORS, f1(score, rows), strict=True))
     if low := [f"{n}: {x:.3f} < {FLOORS[n]}" for n, x in figures.items() if x < FLOORS[n]]:
         sys.exit("\n".join(["The merge is below its floor.", *low]))
 
 
 if __name__ == "__main__":
-    if len(sys.argv) > 1:
-        quality(Path(sys.argv[1]), "--floor" in sys.argv)
-    else:
-        speed()
+    match sys.argv[1:]:
+        case []:
+            speed(1000)
+        case ["--most"]:
+            speed(MOST_FINDINGS)
+        case [folder, *flags]:
+            quality(Path(folder), "--floor" in flags)

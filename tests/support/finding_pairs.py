@@ -174,6 +174,10 @@ DIFFERENT = {
     ),
     "the same bug in two files": (INJECTION, INJECTION | {"file": "shop/invoices.py"}),
     "the same bug in two files of one name": (LEAK, LEAK | {"file": "admin/orders.py"}),
+    "two callers in two files that misuse one function": (
+        at(84, "load_user(uid).email", "The result of load_user may be None"),
+        at(9, "load_user(uid).name", "load_user may return None", file="shop/invoices.py"),
+    ),
     "the same wording about two functions": (
         at(10, "", "Missing null check on user_id in parse_header", "It crashes on None."),
         at(80, "", "Missing null check on user_id in parse_footer", "It crashes on None."),
