@@ -164,10 +164,13 @@ def conversation(bench):
         print(f"100 MB transcript, {lines}-line tool results: {seconds:.2f} s, {memory:.0f} MB")
 
 
-SECTIONS = [review, rival, copy, large_diff, history, conversation]
+SECTIONS = {each.__name__: each for each in (review, rival, copy, large_diff, history, conversation)}
 
 if __name__ == "__main__":
-    for section in SECTIONS:
-        if section.__name__ in (sys.argv[1:] or [section.__name__]):
+    match sys.argv[1:] or SECTIONS:
+        case [name]:
             with tempfile.TemporaryDirectory() as home:
-                section(Bench(Path(home)))
+                SECTIONS[name](Bench(Path(home)))
+        case names:  # a process each, because a child's peak memory starts from its parent's
+            for name in names:
+                subprocess.run([sys.executable, __file__, name], check=True)

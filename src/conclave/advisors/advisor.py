@@ -101,6 +101,19 @@ class Advisor(ABC):
             role=self.role.name if self.role else None,
         )
 
+    @property
+    def at_hand(self) -> bool:
+        """Whether it can be seated with no entry in the config. Nothing is run or asked."""
+        return False
+
+    @property
+    def has_saved_key(self) -> bool:
+        return False
+
+    def stand_ins(self) -> list["Advisor"]:
+        """The panel that it makes when there is no other advisor."""
+        return [self]
+
     @abstractmethod
     async def ask(self, request: Request, workspace: Workspace) -> Reply:
         """Never raises for the advisor's own failure. The caller sets the deadline."""

@@ -47,6 +47,20 @@ class CliAdvisor(Advisor):
         where = "" if os.sep in self.program[0] else f" on PATH ({self.search_path})"
         return f"{self.program[0]} was not found{where}."
 
+    @property
+    def at_hand(self) -> bool:
+        return self.cli.discoverable and bool(self.executable)
+
+    def stand_ins(self) -> list[Advisor]:
+        """Its two best models, or the user's own and one more."""
+        own = self.model or ""
+        others: list[Advisor] = [
+            replace(self, name=model, model=model, chosen_model=True)
+            for model in self.cli.alone
+            if model not in own
+        ]
+        return [self, *others[:1]] if own or not others else others
+
     async def ask(self, request: Request, workspace: Workspace) -> Reply:
         if not self.executable:
             install = f" Run: {self.cli.install}" if self.cli.install else ""

@@ -6,10 +6,8 @@ from dataclasses import replace
 
 from pydantic import TypeAdapter, ValidationError
 
-from conclave.advisors import keys, registry
+from conclave.advisors import registry
 from conclave.advisors.advisor import Advisor, family_of
-from conclave.advisors.api.advisor import ApiAdvisor, setting
-from conclave.advisors.cli import CliAdvisor
 from conclave.advisors.resolve import resolve
 from conclave.model.errors import UserError
 from conclave.model.tool import Tool
@@ -17,54 +15,22 @@ from conclave.model.tool import Tool
 OLLAMA, COMPATIBLE = "ollama", "openai-compatible"
 
 
-def installed(tools: Mapping[str, Tool]) -> list[CliAdvisor]:
+def installed(tools: Mapping[str, Tool]) -> list[Advisor]:
     """In order of preference. An entry that is named for a provider adjusts it."""
     advisors = (resolve(name, tools.get(name, Tool())) for name in registry.CLIS)
-    programs = (each for each in advisors if isinstance(each, CliAdvisor))
-    return [each for each in programs if each.cli.discoverable and each.executable]
+    return [each for each in advisors if each.at_hand]
 
 
-def apis(tools: Mapping[str, Tool]) -> list[ApiAdvisor]:
-    """Those that have what a call needs, saved keys first. No server is asked."""
+def apis(tools: Mapping[str, Tool]) -> list[Advisor]:
+    """Those that have what a call needs, saved keys first."""
     advisors = (resolve(name, entry(name, tools)) for name in registry.APIS)
-    ready = (each for each in advisors if isinstance(each, ApiAdvisor) and is_set_up(each))
-    return sorted(ready, key=lambda each: not has_saved_key(each))
-
-
-def is_set_up(api: ApiAdvisor) -> bool:
-    service, tool = api.service, api.tool
-    if not service.needs_key:
-        return bool(tool.base_url or (service.base_url and api.model and not api.chosen_model))
-    variables = [tool.api_key_env] if tool.api_key_env else service.key_variables
-    return has_saved_key(api) or any(setting(tool, name) for name in variables)
-
-
-def has_saved_key(advisor: Advisor) -> bool:
-    return advisor.provider in keys.saved() and not advisor.tool.api_key_env
-
-
-def stand_ins(advisor: Advisor) -> list[Advisor]:
-    """The panel that one advisor makes alone: a CLI's two best models, or a router's families."""
-    if isinstance(advisor, ApiAdvisor):
-        return routed(advisor)
-    models = advisor.cli.alone if isinstance(advisor, CliAdvisor) else ()
-    own = advisor.model or ""
-    others = [replace(advisor, name=m, model=m, chosen_model=True) for m in models if m not in own]
-    return [advisor, *others[:1]] if own or not others else others
-
-
-def routed(api: ApiAdvisor) -> list[Advisor]:
-    others: list[Advisor] = [
-        replace(api, name=f"{api.name}-{family_of(model)}", model=model, chosen_model=True)
-        for model in api.service.alone
-    ]
-    return others if others and api.chosen_model else [api, *others]
+    return sorted((a for a in advisors if a.at_hand), key=lambda a: not a.has_saved_key)
 
 
 def by_name(tools: Mapping[str, Tool]) -> dict[str, Advisor]:
     """Every advisor that can be asked for by name."""
     providers = [resolve(name, entry(name, tools)) for name in (*registry.CLIS, *registry.APIS)]
-    models = [each for one in providers for each in stand_ins(replace(one, model=None))]
+    models = [each for one in providers for each in replace(one, model=None).stand_ins()]
     configured = [resolve(name, entry(name, tools)) for name in tools]
     return {advisor.name: advisor for advisor in (*models, *providers, *configured)}
 
@@ -77,7 +43,7 @@ def entry(name: str, tools: Mapping[str, Tool]) -> Tool:
 def switched_on() -> dict[str, dict[str, object]]:
     """The providers that a variable seats, each with the settings that it overrides."""
     on: dict[str, dict[str, object]] = {OLLAMA: {"enabled": True}} if ollama_enabled() else {}
-    if url := setting(Tool(), "OPENAI_COMPATIBLE_BASE_URL"):
+    if url := os.environ.get("OPENAI_COMPATIBLE_BASE_URL", "").strip():
         on[COMPATIBLE] = {"enabled": True, "base_url": url}
     return on
 

@@ -67,7 +67,7 @@ def remove(provider: str) -> None:
 def _read() -> KeyFile:
     file = path()
     if not os.path.lexists(file):
-        return KeyFile(keys={})
+        return KeyFile.model_construct(keys={})
     try:
         # A link to a pipe or a device would never end.
         return KeyFile.model_validate(json.loads(file.read_bytes() if file.is_file() else b""))

@@ -5,8 +5,6 @@ from pathlib import PurePath
 
 from conclave.advisors import commandline, registry
 from conclave.advisors.advisor import Advisor, Unusable
-from conclave.advisors.api import ollama
-from conclave.advisors.api.advisor import ApiAdvisor
 from conclave.advisors.cli import CliAdvisor
 from conclave.advisors.commandline import CommandLine, Flags, NotACommand
 from conclave.advisors.vendors import claude_openrouter
@@ -28,12 +26,8 @@ def resolve(name: str, tool: Tool) -> Advisor:
     provider = tool.provider or (recognised if line.words else name)
     if provider == "claude" and claude_openrouter.is_meant(line.words, line.env | tool.env):
         provider = "claude-openrouter"
-    if provider == "ollama":
-        named = ollama.model_in(line.words[length:]) if recognised == provider else None
-        told = {"model": tool.model or named, "env": line.env | tool.env}
-        return ollama.Ollama.of(name, provider, tool.model_copy(update=told))
     if provider in registry.APIS:
-        return ApiAdvisor.of(name, provider, tool)
+        return server(name, provider, tool, line, length if recognised == provider else None)
     if provider == "command" and not line.words:
         return Unusable(name=name, provider=provider, tool=tool, reason="it has no command.")
     return program(name, provider, tool, line, length)
@@ -52,6 +46,17 @@ def recognise(words: list[str]) -> tuple[str, int]:
             if cli.program == PurePath(package).stem or in_package:
                 return provider, length
     return "command", 1
+
+
+def server(name: str, provider: str, tool: Tool, line: CommandLine, length: int | None) -> Advisor:
+    """`length` is that of `ollama run`, if the command is one."""
+    from conclave.advisors.api import advisor, ollama
+
+    if provider != "ollama":
+        return advisor.ApiAdvisor.of(name, provider, tool)
+    named = ollama.model_in(line.words[length:]) if length else None
+    told = {"model": tool.model or named, "env": line.env | tool.env}
+    return ollama.Ollama.of(name, provider, tool.model_copy(update=told))
 
 
 def program(name: str, provider: str, tool: Tool, line: CommandLine, length: int) -> CliAdvisor:

@@ -10,6 +10,8 @@ import typer
 
 from conclave.cli.options import PanelOptions, check_format, names_in
 from conclave.context.mask import mask
+from conclave.model.issues import Finding, Issue
+from conclave.model.record import Answer
 from conclave.model.terms import FOR_CI, Format
 from conclave.report.progress import Progress, tell
 from conclave.workflows.frame.meeting import Meeting, Wishes, convene
@@ -90,6 +92,8 @@ async def conduct(meeting: Meeting, progress: Progress) -> None:
         with progress.shown():
             for module in NEEDED_LATER:
                 import_module(module)
+            for model in (Answer, Finding, Issue):
+                model.model_rebuild()
             await anyio.sleep_forever()
 
     async with anyio.create_task_group() as tasks:

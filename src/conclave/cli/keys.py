@@ -61,7 +61,7 @@ def read(name: str) -> "NewKey":
 
 def save(new: "NewKey", test: bool = True) -> None:
     from conclave.advisors.keys import path
-    from conclave.report.document import visible
+    from conclave.report.literal import visible
     from conclave.workflows.frame.project import Project
     from conclave.workflows.upkeep.keys import seats_of
 

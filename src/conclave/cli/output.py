@@ -10,7 +10,8 @@ from pydantic_core import to_json
 from conclave.model.record import Run
 from conclave.model.terms import Format, Outcome
 from conclave.report import compose, markdown
-from conclave.report.document import COMMAND, Block, inert_json, span
+from conclave.report.document import Block, span
+from conclave.report.literal import COMMAND, inert_json
 from conclave.report.progress import tell
 
 BLOCKED, NOT_REVIEWED = 1, 3

@@ -114,7 +114,7 @@ def merge() -> None:
 
     Example: conclave merge < reviews.json
     """
-    from conclave.report.document import inert_json
+    from conclave.report.literal import inert_json
     from conclave.workflows.merging import merge_reviews
 
     print(inert_json(merge_reviews(piped())))

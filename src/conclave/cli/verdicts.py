@@ -28,7 +28,7 @@ def verdict(
 
     Example: conclave verdict last 1,3 real 2 false-positive
     """
-    from conclave.report.document import visible
+    from conclave.report.literal import visible
     from conclave.workflows.frame.project import Project
     from conclave.workflows.verdicts import judge
 

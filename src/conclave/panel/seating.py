@@ -112,13 +112,11 @@ def discovered(config: Config, kind: Kind) -> Panel:
     tools = config.settings.tools
     installed = discover.installed(tools)
     programs = [*filter(counts, installed)]
-    apis = [
-        each for api in filter(counts, discover.apis(tools)) for each in discover.stand_ins(api)
-    ]
-    stray = [each for each in apis if installed and not discover.has_saved_key(each)]
+    apis = [each for api in filter(counts, discover.apis(tools)) for each in api.stand_ins()]
+    stray = [each for each in apis if installed and not each.has_saved_key]
     panel = diverse([*programs, *(each for each in apis if each not in stray)])
     if len(programs) == len(panel.advisors) == 1:
-        panel.advisors = discover.stand_ins(programs[0])
+        panel.advisors = programs[0].stand_ins()
     panel = narrow(panel, config, kind)
     # A CLI that is left out never turns out to be signed out.
     in_line = {each.provider for each in (*panel.advisors, *panel.reserves)}

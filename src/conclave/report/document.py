@@ -1,17 +1,13 @@
 """A report's content, apart from its looks. Whatever text is put in a block stays text."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal, TypeVar
 
+from conclave.report.literal import visible
+
 Style = Literal["", "strong", "code", "dim", "good", "warn", "bad"]
 T = TypeVar("T")
-
-# Escape codes and the like, and the marks that reverse the order in which text is drawn.
-CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
-# Up to the middle of what GitHub's runner obeys in a log: `::x` first on a line, `##[x]` anywhere.
-COMMAND = re.compile(r"^[^\S\n]*:(?=:)|##(?=\[)", re.M)
 
 
 @dataclass(frozen=True)
@@ -93,20 +89,6 @@ def span(piece: Span | str) -> Span:
     """A piece of a line as it may be shown: on one line, and with no control characters."""
     piece = Span(piece) if isinstance(piece, str) else piece
     return replace(piece, text=visible(piece.text).replace("\n", " "))
-
-
-def visible(text: str) -> str:
-    return CONTROL.sub(lambda match: ascii(match[0])[1:-1], text.replace("\r\n", "\n"))
-
-
-def inert(text: str) -> str:
-    """Plain text that neither a terminal nor a CI log obeys."""
-    return COMMAND.sub(r"\g<0> ", visible(text))
-
-
-def inert_json(text: str) -> str:
-    """The same value, spelled so that neither a terminal nor a CI log obeys it."""
-    return CONTROL.sub(lambda c: f"\\u{ord(c[0]):04x}", text).replace("##[", "##\\u005b")
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 from conclave.model.record import Run
 from conclave.report.annotations import Annotation, circumstances, on_the_code, outcome
-from conclave.report.document import visible
+from conclave.report.literal import visible
 
 COMMANDS = {"error": "error", "warning": "warning", "note": "notice"}
 # What the runner undoes, in ActionCommand.cs.

@@ -18,7 +18,8 @@ from conclave.model.issues import Issue
 from conclave.model.record import Run
 from conclave.model.terms import Outcome, Severity, Side
 from conclave.report import decision, parts, review
-from conclave.report.document import Block, Heading, Paragraph, Style, Table, count, span, visible
+from conclave.report.document import Block, Heading, Paragraph, Style, Table, count, span
+from conclave.report.literal import visible
 
 MARKS = {
     "blind": ("●", "raised it blind"),

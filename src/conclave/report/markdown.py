@@ -21,8 +21,8 @@ from conclave.report.document import (
     Span,
     Table,
     span,
-    visible,
 )
+from conclave.report.literal import visible
 
 FENCED = re.compile(r"^ *(`{3,}) *[\w+-]* *\n(.*?)\n *\1 *$", re.M | re.S)
 HAZARD = re.compile(

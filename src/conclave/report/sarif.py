@@ -9,7 +9,7 @@ from conclave import __version__
 from conclave.model.record import Run
 from conclave.report import markdown
 from conclave.report.annotations import Annotation, circumstances, on_the_code, outcome, reviewed
-from conclave.report.document import visible
+from conclave.report.literal import visible
 
 SCHEMA = "https://json.schemastore.org/sarif-2.1.0.json"
 HELP = "Models can be wrong. Check this against the code before you act on it."

@@ -11,7 +11,6 @@ from rich.style import Style
 from rich.text import Text
 
 from conclave.report.document import (
-    COMMAND,
     Block,
     Code,
     Heading,
@@ -21,8 +20,8 @@ from conclave.report.document import (
     Prose,
     Table,
     span,
-    visible,
 )
+from conclave.report.literal import COMMAND, visible
 
 STYLES = {
     "": "none",

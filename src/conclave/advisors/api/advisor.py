@@ -7,7 +7,7 @@ from importlib import import_module
 
 from conclave.advisors import keys
 from conclave.advisors.adapter import Refusal
-from conclave.advisors.advisor import Advisor, Reply, Request
+from conclave.advisors.advisor import Advisor, Reply, Request, family_of
 from conclave.advisors.api.outcome import hidden, unless_cut
 from conclave.advisors.api.services import SERVICES, Service
 from conclave.advisors.api.wire import Job, Wire
@@ -75,6 +75,28 @@ class ApiAdvisor(Advisor):
             shown = named if VARIABLE.fullmatch(named) else "the variable that api_key_env names"
             return f"Set {shown}."
         return f"Set {self.service.key_variables[0]}, or run: conclave keys set {self.provider}"
+
+    @property
+    def at_hand(self) -> bool:
+        service, tool = self.service, self.tool
+        if not service.needs_key:
+            return bool(
+                tool.base_url or (service.base_url and self.model and not self.chosen_model)
+            )
+        variables = [tool.api_key_env] if tool.api_key_env else service.key_variables
+        return self.has_saved_key or any(setting(tool, name) for name in variables)
+
+    @property
+    def has_saved_key(self) -> bool:
+        return self.provider in keys.saved() and not self.tool.api_key_env
+
+    def stand_ins(self) -> list[Advisor]:
+        """A router has a model of each family."""
+        others: list[Advisor] = [
+            replace(self, name=f"{self.name}-{family_of(model)}", model=model, chosen_model=True)
+            for model in self.service.alone
+        ]
+        return others if others and self.chosen_model else [self, *others]
 
     def key(self) -> str | None:
         """`api_key_env` is final: the provider's usual key may not be meant for this server."""
