@@ -8,7 +8,6 @@ import json
 import math
 import os
 import signal
-from asyncio.subprocess import Process, create_subprocess_exec
 from collections.abc import AsyncIterator, Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, asynccontextmanager, suppress
 from dataclasses import dataclass
@@ -17,9 +16,9 @@ from pathlib import Path
 from typing import Any
 
 import anyio
-from anyio.abc import ObjectReceiveStream
+from anyio.abc import ObjectReceiveStream, Process
 
-from conclave.advisors.workspace import Workspace
+from conclave.advisors.workspace import GO, ON_CUE, Workspace
 
 STREAM_BYTES = 8 * 2**20
 STDERR_BYTES = 64 * 2**10
@@ -95,7 +94,7 @@ async def run(
         (their_in, into), (out, their_out), (err, their_err) = (pipe(files) for _ in range(3))
         for ours in (into, out, err):
             os.set_blocking(ours.fileno(), False)
-        send.send_nowait(stdin)
+        send.send_nowait(GO + stdin)
         if not respond:
             send.close()
         async with (
@@ -127,18 +126,17 @@ async def started(
     pipes: tuple[FileIO, FileIO, FileIO],
 ) -> AsyncIterator[Process]:
     stdin, stdout, stderr = pipes
-    with workspace.watching() as report_to_watchdog:
-        with anyio.CancelScope(shield=True), stdin, stdout, stderr:
-            process = await create_subprocess_exec(  # anyio's takes no preexec_fn
-                *argv,
-                stdin=stdin,
-                stdout=stdout,
-                stderr=stderr,
-                cwd=folder,
-                env=env,
-                start_new_session=True,
-                preexec_fn=report_to_watchdog,
-            )
+    with anyio.CancelScope(shield=True), stdin, stdout, stderr:
+        process = await anyio.open_process(
+            [*ON_CUE, *argv],
+            stdin=stdin,
+            stdout=stdout,
+            stderr=stderr,
+            cwd=folder,
+            env=env,
+            start_new_session=True,
+        )
+    with workspace.watching(process.pid):
         try:
             yield process
         finally:

@@ -5,29 +5,32 @@ import os
 import shutil
 import subprocess
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from itertools import count
 from pathlib import Path
+from typing import IO
 
 from conclave.model.errors import UserError
 
-# A line holds a call's number and its process group, or the number alone once the group is gone.
-# The pipe closes when the run ends, however it ends, so even SIGKILL is followed by the last lines.
+# Each line lists the process groups that are alive. The pipe closes when the run ends, however it
+# ends, so even SIGKILL is followed by the last two lines.
 WATCHDOG = """
 trap '' HUP INT TERM
-while read -r call group; do eval "group_$call=$group"; calls="$calls $call"; done
-for call in $calls; do eval "group=\\$group_$call"; ${group:+kill -s KILL -- -$group}; done
+while read -r line; do groups=$line; done
+for group in $groups; do kill -s KILL -- "-$group"; done
 rm -rf -- "$1" || { sleep 1; chmod -R u+rwx "$1"; rm -rf -- "$1"; }
 """
+# Goes before a command, which then starts only once `GO` is on its stdin. That is written after the
+# watchdog has been told of the process, so there is no moment when the program runs unwatched.
+ON_CUE, GO = ("/bin/sh", "-c", 'read -r _ && exec "$@"', "conclave"), b"\n"
 
 
 @dataclass(frozen=True)
 class Workspace:
     folder: Path
-    watchdog: subprocess.Popen[bytes]
-    calls: Iterator[int]
+    watchdog: IO[bytes]
+    groups: set[int]
 
     @property
     def code(self) -> Path:
@@ -45,21 +48,18 @@ class Workspace:
             shutil.rmtree(parent, ignore_errors=True)
 
     @contextmanager
-    def watching(self) -> Iterator[Callable[[], None] | None]:
-        """What a child runs between fork and exec, so that there is no moment when it is unwatched.
-
-        Nothing if the watchdog has been killed: the child would die of SIGPIPE.
-        """
-        call, watched = next(self.calls), self.watchdog.poll() is None
+    def watching(self, group: int) -> Iterator[None]:
+        self.tell(self.groups | {group})
         try:
-            yield (lambda: self.tell(f"{call} {os.getpid()}")) if watched else None
+            yield
         finally:
-            self.tell(f"{call}")
+            self.tell(self.groups - {group})
 
-    def tell(self, line: str) -> None:
-        assert self.watchdog.stdin
+    def tell(self, groups: set[int]) -> None:
+        self.groups.clear()
+        self.groups.update(groups)
         with suppress(BrokenPipeError):
-            self.watchdog.stdin.write(f"{line}\n".encode())
+            self.watchdog.write(f"{' '.join(map(str, groups))}\n".encode())
 
 
 @contextmanager
@@ -76,12 +76,13 @@ def open_workspace() -> Iterator[Workspace]:
         bufsize=0,
         start_new_session=True,
     ) as watchdog:
+        assert watchdog.stdin
         try:
             folder.mkdir(0o700)
         except OSError as error:
             raise UserError(f"cannot create {folder}: {error.strerror}. Set TMPDIR.") from error
         with locked(folder):
-            workspace = Workspace(folder, watchdog, count())
+            workspace = Workspace(folder, watchdog.stdin, set())
             workspace.code.mkdir()
             sweep(folder.parent)
             yield workspace

@@ -13,7 +13,7 @@ from pathlib import Path
 from tempfile import TemporaryFile
 from typing import Any
 
-from conclave.advisors.workspace import Workspace, open_workspace
+from conclave.advisors.workspace import GO, ON_CUE, Workspace, open_workspace
 from conclave.context import git
 from conclave.context.change import PullRequest
 from conclave.context.mask import mask
@@ -115,23 +115,19 @@ def run(
     workspace: Workspace, argv: Sequence[str], cwd: Path, env: Mapping[str, str], seconds: float
 ) -> bytes:
     """A program's output. It has no terminal to ask for a password on, and leaves no child."""
-    with TemporaryFile() as output, TemporaryFile() as errors, workspace.watching() as report:
-        try:
-            process = subprocess.Popen(
-                argv,
-                cwd=cwd,
-                env={**env, **UNATTENDED},
-                stdin=subprocess.DEVNULL,
-                stdout=output,
-                stderr=errors,
-                start_new_session=True,
-                preexec_fn=report,
-            )
-        except OSError as error:
-            raise UserError(f"Cannot run {argv[0]}: {error.strerror}.") from error
-        with process:
+    with TemporaryFile() as output, TemporaryFile() as errors:
+        process = subprocess.Popen(
+            [*ON_CUE, *argv],
+            cwd=cwd,
+            env={**env, **UNATTENDED},
+            stdin=subprocess.PIPE,
+            stdout=output,
+            stderr=errors,
+            start_new_session=True,
+        )
+        with process, workspace.watching(process.pid):
             try:
-                process.wait(seconds)
+                process.communicate(GO, seconds)
             except subprocess.TimeoutExpired:
                 raise UserError(f"{argv[0]} did not finish in {seconds:g} s.") from None
             finally:
