@@ -41,6 +41,7 @@ class Bench:
         self.env = {"HOME": str(home), "PATH": os.defpath, "LANG": "C.UTF-8"}
         self.repo.mkdir()
         self.shell("git init -q")
+        self.commit({"app.py": "def add(a, b):\n    return a + b\n"})
         self.stage({"app.py": "def add(a, b):\n    return a - b\n"})
 
     def shell(self, line):
@@ -51,6 +52,10 @@ class Bench:
             (self.repo / name).parent.mkdir(parents=True, exist_ok=True)
             (self.repo / name).write_text(text)
         self.shell("git add .")
+
+    def commit(self, files):
+        self.stage(files)
+        self.shell("git -c user.name=B -c user.email=b@example.com -c gc.auto=0 commit -qm Add")
 
     def advisor(self, name, answer, seconds):
         path = self.home / name
@@ -88,7 +93,7 @@ def ratio(what, ours, theirs, target):
 
 def review(bench):
     seconds, memory = bench.compare(
-        15,
+        31,
         floor=FLOOR,
         three=[*bench.seat(3), *REVIEW],
         twelve=[*bench.seat(12), *REVIEW],
@@ -110,7 +115,7 @@ def rival(bench):
     jury = [JURY, "--config", bench.home / "jury.toml", "--diff-file", bench.home / "change.diff"]
     jury.append("--no-min-vendors")
     quick = [*jury, "--rounds", "1", "--no-verify"]
-    seconds, _ = bench.compare(5, ours=[*bench.seat(3), *REVIEW], quick=quick, usual=jury)
+    seconds, _ = bench.compare(9, ours=[*bench.seat(3), *REVIEW], quick=quick, usual=jury)
     ratio("review / ai-jury at one round, no verifier", seconds["ours"], seconds["quick"], 0.7)
     ratio("review / ai-jury's default", seconds["ours"], seconds["usual"], 0.4)
 
@@ -119,8 +124,7 @@ def copy(bench):
     target, laid = bench.home / "copy", 0
     for count in (5000, 50_000):
         numbers = range(laid, laid := count)
-        bench.stage({f"pkg{n // 50}/m{n}.py": f"value_{n} = {n}\n" * 100 for n in numbers})
-        bench.shell("git -c user.name=B -c user.email=b@example.com -c gc.auto=0 commit -qm Add")
+        bench.commit({f"pkg{n // 50}/m{n}.py": f"value_{n} = {n}\n" * 100 for n in numbers})
         bench.shell("git repack -adq")
         bench.stage({"app.py": f"count = {count}\n"})
         ours, theirs = [], []
@@ -164,7 +168,9 @@ def conversation(bench):
         print(f"100 MB transcript, {lines}-line tool results: {seconds:.2f} s, {memory:.0f} MB")
 
 
-SECTIONS = {each.__name__: each for each in (review, rival, copy, large_diff, history, conversation)}
+SECTIONS = {
+    each.__name__: each for each in (review, rival, copy, large_diff, history, conversation)
+}
 
 if __name__ == "__main__":
     match sys.argv[1:] or SECTIONS:
