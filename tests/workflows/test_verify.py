@@ -50,3 +50,17 @@ def test_a_verifier_can_say_that_two_issues_are_one(dev):
     dev.advisor("c", CLEAN, verdicts((1, "confirmed", "Traced."), (2, "confirmed", "Traced.", "1")))
     [issue] = dev.review("--verify")["issues"]
     assert (issue["supporters"], len(issue["members"])) == (["a", "b"], 2)
+
+
+def test_two_issues_that_are_joined_keep_their_backers_whatever_they_said_of_each_other(dev):
+    def against(number):
+        return json.dumps({"positions": [{"issue": number, "stance": "challenge"}]})
+
+    twins = verdicts((1, "confirmed", "Traced."), (2, "confirmed", "Traced.", 1))
+    dev.advisor("chair", "Words.", scope=[])
+    dev.advisor("a", findings(RACE), against(2), twins)
+    dev.advisor("b", findings(LEAK), against(1), twins)
+
+    record = dev.review("--verify", "--rounds", 2, "--moderator", "chair")
+
+    assert [(i["supporters"], i["dissent"]) for i in record["issues"]] == [(["a", "b"], [])]

@@ -4,17 +4,13 @@ import re
 from collections.abc import Collection, Sequence
 from string import ascii_uppercase
 
+from conclave.consensus.forms import TEXT, Form, list_of, one_of, record_of
 from conclave.consensus.reading import (
-    TEXT,
-    Form,
     Object,
     Unreadable,
     items_in,
     list_in,
-    list_of,
     object_in,
-    one_of,
-    record_of,
     spoken,
     words,
 )

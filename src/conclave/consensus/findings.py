@@ -3,17 +3,8 @@
 import re
 from collections.abc import Container, Iterable
 
-from conclave.consensus.reading import (
-    TEXT,
-    Form,
-    Object,
-    Unreadable,
-    items_in,
-    list_of,
-    one_of,
-    record_of,
-    words,
-)
+from conclave.consensus.forms import TEXT, Form, list_of, one_of, record_of
+from conclave.consensus.reading import Object, Unreadable, items_in, words
 from conclave.model.issues import Finding
 from conclave.model.record import Answer
 from conclave.model.terms import Severity

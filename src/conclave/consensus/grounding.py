@@ -126,9 +126,8 @@ def checked(finding: Finding, sources: Mapping[str, Source]) -> dict[str, object
             return placed(finding, matches)
         case [only]:
             return {"file": only.path, "grounded": True if only.listing.lines else None}
-        case [] if finding.file and list(sources) != [
-            PIPED_PATH
-        ]:  # piped code has no name to get wrong
+        # Piped code has no name to get wrong.
+        case [] if finding.file and list(sources) != [PIPED_PATH]:
             return {"grounded": False}
     return {}
 

@@ -4,20 +4,9 @@ import re
 from collections.abc import Callable, Collection, Container, Mapping, Sequence
 
 from conclave.consensus import findings
+from conclave.consensus.forms import TEXT, Form, list_of, one_of, record_of
 from conclave.consensus.merge import merge
-from conclave.consensus.reading import (
-    TEXT,
-    Form,
-    Object,
-    Unreadable,
-    items_in,
-    list_in,
-    list_of,
-    object_in,
-    one_of,
-    record_of,
-    words,
-)
+from conclave.consensus.reading import Object, Unreadable, items_in, list_in, object_in, words
 from conclave.model.issues import Finding, Issue, Ruling, Stance
 from conclave.model.record import Answer
 from conclave.model.terms import Severity, Side

@@ -1,18 +1,8 @@
 """Reading a second opinion. Prose is an answer too: it is shown, and not merged."""
 
 from conclave.consensus.findings import finding
-from conclave.consensus.reading import (
-    MOST_ITEMS,
-    TEXT,
-    Form,
-    Object,
-    list_in,
-    list_of,
-    object_in,
-    record_of,
-    spoken,
-    words,
-)
+from conclave.consensus.forms import TEXT, Form, list_of, record_of
+from conclave.consensus.reading import MOST_ITEMS, Object, list_in, object_in, spoken, words
 from conclave.model.issues import Finding
 from conclave.model.record import Answer, Position
 

@@ -2,12 +2,11 @@
 
 import json
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any, Generic, TypeVar
+from typing import Any
 
-T = TypeVar("T")
 Object = dict[str, Any]
 
 OPENING = re.compile(r"""\{\s*(?:["'/]|\w+\s*:)|\[\s*\{""")
@@ -22,37 +21,6 @@ MOST_ITEMS = 1000
 
 class Unreadable(Exception):
     """An answer is not in the form that was asked for. The message says how."""
-
-
-@dataclass(frozen=True)
-class Form(Generic[T]):
-    """A kind of answer: how to ask for it, and how to read it."""
-
-    name: str | None  # its instructions, in prompts/formats/
-    schema: Mapping[str, Any] | None
-    read: Callable[[str], T]
-
-
-PROSE = Form(None, None, lambda text: spoken(text))
-TEXT = {"type": "string"}
-
-
-def record_of(**fields: Mapping[str, Any]) -> Object:
-    """A schema as strict modes want it: every key required, and no others."""
-    return {
-        "type": "object",
-        "properties": fields,
-        "required": list(fields),
-        "additionalProperties": False,
-    }
-
-
-def list_of(**fields: Mapping[str, Any]) -> Object:
-    return {"type": "array", "items": record_of(**fields)}
-
-
-def one_of(*words: str) -> Object:
-    return {"type": "string", "enum": list(words)}
 
 
 @dataclass(frozen=True)

@@ -2,8 +2,9 @@
 
 from collections.abc import Mapping, Sequence
 
+from conclave.consensus.forms import TEXT, Form, list_of, one_of, record_of
 from conclave.consensus.ledger import choice, number
-from conclave.consensus.reading import TEXT, Form, items_in, list_of, one_of, record_of, words
+from conclave.consensus.reading import items_in, words
 from conclave.model.issues import Issue, Verification
 from conclave.model.record import Answer
 from conclave.model.terms import Verdict
@@ -69,7 +70,7 @@ def joined(kept: Issue, twin: Issue) -> Issue:
             "supporters": sorted(supporters),
             "families": sorted({*kept.families, *twin.families}),
             "won": sorted({*kept.won, *twin.won} - supporters),
-            "dissent": sorted({*kept.dissent, *twin.dissent}),
+            "dissent": sorted({*kept.dissent, *twin.dissent} - {*kept.backers, *twin.backers}),
             "stances": sorted([*kept.stances, *twin.stances], key=lambda stance: stance.round),
             "severity": min(kept.severity, twin.severity, key=lambda level: level.rank),
         }

@@ -104,10 +104,20 @@ class Issue(Value):
         return self.grounded is False and self.verdict is not Verdict.REAL
 
     @property
+    def discounted(self) -> str | None:
+        """Why it no longer stands against the change, in a word."""
+        reasons = {
+            "dismissed": self.dismissed,
+            "ungrounded": self.invented,
+            "refuted": self.verdict is Verdict.REFUTED,
+            "set aside": self.set_aside,
+            "withdrawn": not self.backers,
+        }
+        return next((reason for reason, applies in reasons.items() if applies), None)
+
+    @property
     def counts(self) -> bool:
-        """Whether it still stands against the change."""
-        void = self.set_aside or self.dismissed or self.verdict is Verdict.REFUTED
-        return bool(self.backers) and not self.invented and not void
+        return not self.discounted
 
     @property
     def rank(self) -> tuple[int, ...]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from conclave.advisors.advisor import Advisor
-from conclave.consensus.reading import Form
+from conclave.consensus.forms import Form
 from conclave.context.template import Prompt, join, prompt
 from conclave.model.terms import State
 

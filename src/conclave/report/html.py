@@ -113,7 +113,7 @@ def standings(issue: Issue, run: Run, coverage: dict[str, set[str]]) -> list[str
 
 
 def tags(issue: Issue) -> list[str]:
-    kind = None if issue.dismissed else review.discounted(issue)
+    kind = None if issue.dismissed else issue.discounted
     return [*dict.fromkeys(filter(None, (kind, issue.verdict, *review.marks(issue))))]
 
 

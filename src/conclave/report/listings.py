@@ -6,7 +6,18 @@ from conclave.model.preview import PlannedCall, Preview
 from conclave.model.record import Run
 from conclave.model.score import Score
 from conclave.report import parts
-from conclave.report.document import Block, Code, Heading, Item, Span, Table, count, listed, say
+from conclave.report.document import (
+    Block,
+    Code,
+    Heading,
+    Item,
+    Span,
+    Table,
+    count,
+    listed,
+    say,
+    tabled,
+)
 
 
 def preview(plan: Preview) -> list[Block]:
@@ -48,36 +59,31 @@ def history(runs: Sequence[Run]) -> list[Block]:
 def scoreboard(scores: Sequence[Score]) -> list[Block]:
     if not scores:
         return [say("No saved reviews. For those of every repository, add --all.")]
-    costs = [
-        [
-            *(
-                each.advisor,
-                each.model or "default",
-                f"{each.runs:,}",
-                share(each.failures, each.runs),
-            ),
-            "-" if each.median_seconds is None else f"{each.median_seconds:.1f} s",
-            f"{each.tokens.input:,} / {each.tokens.output:,}" if each.tokens else "-",
-        ]
-        for each in scores
-    ]
-    yields = [
-        [
-            *(each.advisor, each.model or "default", f"{each.findings:,}"),
-            share(each.corroborated, each.compared),
-            *(share(each.real, each.judged), f"{each.real_alone:,}"),
-        ]
-        for each in scores
-    ]
+    found = ["Advisor", "Model", "Findings", "Corroborated", "Judged real", "Real, alone"]
+    spent = ["Advisor", "Model", "Runs", "Failed", "Median time", "Tokens in / out"]
     return [
-        Heading("What each advisor found"),
-        Table(
-            ["Advisor", "Model", "Findings", "Corroborated", "Judged real", "Real, alone"], yields
-        ),
-        Heading("What it cost"),
-        Table(["Advisor", "Model", "Runs", "Failed", "Median time", "Tokens in / out"], costs),
+        *tabled("What each advisor found", found, [*map(yields, scores)]),
+        *tabled("What it cost", spent, [*map(costs, scores)]),
         say(Span("To judge issues: ", "dim"), Span("conclave verdict last 1,3 real", "code")),
     ]
+
+
+def yields(each: Score) -> list[str]:
+    shares = share(each.corroborated, each.compared), share(each.real, each.judged)
+    return [
+        each.advisor,
+        each.model or "default",
+        f"{each.findings:,}",
+        *shares,
+        f"{each.real_alone:,}",
+    ]
+
+
+def costs(each: Score) -> list[str]:
+    seconds = "-" if each.median_seconds is None else f"{each.median_seconds:.1f} s"
+    tokens = f"{each.tokens.input:,} / {each.tokens.output:,}" if each.tokens else "-"
+    failed = share(each.failures, each.runs)
+    return [each.advisor, each.model or "default", f"{each.runs:,}", failed, seconds, tokens]
 
 
 def share(part: int, whole: int) -> str:

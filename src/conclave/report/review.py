@@ -17,23 +17,11 @@ SEVERITY_STYLES: dict[Severity, Style] = {
 VERDICT_STYLES: dict[Verdict, Style] = {Verdict.REAL: "bad", Verdict.CONFIRMED: "bad"}
 
 
-def discounted(issue: Issue) -> str | None:
-    """Why an issue does not count, in a word."""
-    reasons = {
-        "dismissed": issue.dismissed,
-        "ungrounded": issue.invented,
-        "refuted": issue.verdict is Verdict.REFUTED,
-        "set aside": issue.set_aside,
-        "withdrawn": not issue.backers,
-    }
-    return next((reason for reason, applies in reasons.items() if applies), None)
-
-
 def headline(run: Run) -> str:
     answered, who = len(run.heard), turnout(run)
     kept = [issue for issue in run.issues if issue.counts]
     issues = count(len(kept), "issue")
-    others = Counter(filter(None, map(discounted, run.issues)))
+    others = Counter(filter(None, (issue.discounted for issue in run.issues)))
     named = ", ".join(f"{number:,} {why}" for why, number in others.items())
     rest = f" (not counted: {named})" if others else ""
     match run.outcome:
@@ -55,7 +43,7 @@ def headline(run: Run) -> str:
 
 def body(run: Run, brief: bool) -> list[Block]:
     def those(reason: str | None) -> list[Issue]:
-        return [issue for issue in run.issues if discounted(issue) == reason]
+        return [issue for issue in run.issues if issue.discounted == reason]
 
     kept = those(None)
     shared = [in_full(issue, run, brief) for issue in kept if len(issue.backers) > 1]

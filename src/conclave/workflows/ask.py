@@ -1,7 +1,8 @@
 """Ask: one advisor, and its answer as given. A conversation goes on by replaying its turns."""
 
 from conclave.advisors.advisor import Advisor
-from conclave.consensus.reading import PROSE, spoken
+from conclave.consensus.forms import PROSE
+from conclave.consensus.reading import spoken
 from conclave.context.template import Prompt, join, prompt, section
 from conclave.model.errors import UserError
 from conclave.model.record import Position, Run, Turn

@@ -5,7 +5,8 @@ from collections.abc import Mapping
 
 from conclave.advisors.advisor import Advisor
 from conclave.consensus.anonymity import Veil
-from conclave.consensus.reading import PROSE, spoken
+from conclave.consensus.forms import PROSE
+from conclave.consensus.reading import spoken
 from conclave.consensus.similarity import likeness
 from conclave.context.template import prompt, quoted
 from conclave.model.record import Position

@@ -6,7 +6,7 @@ from typing import Any
 from conclave.advisors.advisor import Advisor, Request
 from conclave.consensus import ballots
 from conclave.consensus.anonymity import Veil, clipped
-from conclave.consensus.reading import PROSE, Form
+from conclave.consensus.forms import PROSE, Form
 from conclave.context.mask import mask
 from conclave.context.template import Prompt, join, prompt, section
 from conclave.model.decision import Ballot, Decision, Objection, Proposal, Vote

@@ -2,7 +2,8 @@
 
 from pathlib import Path
 
-from conclave.consensus.reading import PROSE, spoken
+from conclave.consensus.forms import PROSE
+from conclave.consensus.reading import spoken
 from conclave.context.mask import mask
 from conclave.context.template import prompt
 from conclave.model.errors import UserError

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from conclave.consensus import ledger
-from conclave.consensus.reading import PROSE
+from conclave.consensus.forms import PROSE
 from conclave.consensus.tally import has_majority
 from conclave.context.change import FileChange
 from conclave.model.record import Answer

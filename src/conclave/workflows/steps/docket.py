@@ -6,7 +6,7 @@ from typing import Any
 
 from conclave.advisors.advisor import Advisor
 from conclave.consensus.anonymity import Veil, clipped
-from conclave.consensus.reading import Form
+from conclave.consensus.forms import Form
 from conclave.context.change import FileChange
 from conclave.context.template import Prompt, join, prompt, section
 from conclave.model.issues import Issue

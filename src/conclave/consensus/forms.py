@@ -1,0 +1,40 @@
+"""The kinds of answer that a round can ask for, and the pieces of their JSON schemas."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
+
+from conclave.consensus.reading import Object, spoken
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Form(Generic[T]):
+    """A kind of answer: how to ask for it, and how to read it."""
+
+    name: str | None  # its instructions, in prompts/formats/
+    schema: Mapping[str, Any] | None
+    read: Callable[[str], T]
+
+
+PROSE = Form(None, None, spoken)
+TEXT = {"type": "string"}
+
+
+def record_of(**fields: Mapping[str, Any]) -> Object:
+    """A schema as strict modes want it: every key required, and no others."""
+    return {
+        "type": "object",
+        "properties": fields,
+        "required": list(fields),
+        "additionalProperties": False,
+    }
+
+
+def list_of(**fields: Mapping[str, Any]) -> Object:
+    return {"type": "array", "items": record_of(**fields)}
+
+
+def one_of(*words: str) -> Object:
+    return {"type": "string", "enum": list(words)}
