@@ -9,8 +9,9 @@ from markdown_it import MarkdownIt
 from support.terminal import on_a_terminal
 from support.user import findings
 
-from conclave.report import compose, markdown
+from conclave.report import markdown
 from conclave.report.document import Code, Item, Items, Prose, Span, Table, say
+from conclave.report.fitting import fitted
 
 HOSTILE = "</script><img src=x onerror=alert(1)> [bold] \x1b[31m ::error::x @octocat"
 
@@ -49,7 +50,7 @@ def test_no_text_becomes_html_a_link_a_mention_or_a_ci_command(text):
 def test_a_report_that_is_cut_outright_exposes_nothing():
     blocks = [say("see @octocat <img src=x>")] * 500
     for limit in range(400, 430):
-        text = compose.fitted(blocks, limit)
+        text = fitted(blocks, limit)
         assert len(text) <= limit and "its end is missing" in text
         assert not re.search("[@<]", re.sub("`.*?`", "", text))
 

@@ -11,6 +11,7 @@ from conclave.model.record import Run
 from conclave.model.terms import Format, Outcome
 from conclave.report import compose, markdown
 from conclave.report.document import Block, span
+from conclave.report.fitting import fitted
 from conclave.report.literal import COMMAND, inert_json
 from conclave.report.progress import tell
 
@@ -86,7 +87,7 @@ def print_document(blocks: Sequence[Block], form: Format = Format.FULL, room: in
     if form is Format.HTML:
         emit(as_page(blocks))
     elif form is Format.MARKDOWN:
-        emit(compose.fitted(blocks, ROOM_IN_A_COMMENT) + "\n")
+        emit(fitted(blocks, ROOM_IN_A_COMMENT) + "\n")
     elif sys.stdout.isatty():
         from rich.console import Console
 
@@ -94,7 +95,7 @@ def print_document(blocks: Sequence[Block], form: Format = Format.FULL, room: in
 
         emit(terminal.render(blocks, Console()), sys.stdout.encoding)
     elif form is Format.SUMMARY:
-        emit(compose.fitted(blocks, room) + "\n")
+        emit(fitted(blocks, room) + "\n")
     else:
         for index, block in enumerate(blocks):  # one at a time, as an answer can have megabytes
             emit("\n" * bool(index) + markdown.render([block]) + "\n")

@@ -7,6 +7,7 @@ from pydantic import BaseModel, Field
 from conclave.model.record import Run
 from conclave.model.terms import Format, Kind, Outcome, Severity, State
 from conclave.report import compose
+from conclave.report.fitting import fitted
 
 SUMMARY_CHARS, POSITION_CHARS, MOST_ITEMS = 16_000, 600, 30
 
@@ -48,5 +49,5 @@ def result(run: Run) -> Result:
         issues=None if run.outcome in (None, Outcome.FAILED) else standing[:MOST_ITEMS],
         positions={each.advisor: each.text[:POSITION_CHARS] for each in run.positions},
         warnings=run.warnings[:MOST_ITEMS],
-        summary=compose.fitted(compose.document(run, Format.SUMMARY), SUMMARY_CHARS),
+        summary=fitted(compose.document(run, Format.SUMMARY), SUMMARY_CHARS),
     )

@@ -89,36 +89,3 @@ def span(piece: Span | str) -> Span:
     """A piece of a line as it may be shown: on one line, and with no control characters."""
     piece = Span(piece) if isinstance(piece, str) else piece
     return replace(piece, text=visible(piece.text).replace("\n", " "))
-
-
-@dataclass(frozen=True)
-class Room:
-    """How much of a long report is shown."""
-
-    chars: int  # of any one text
-    items: int  # of any one list
-
-    def clip(self, text: str) -> str:
-        return text if len(text) <= self.chars else f"{text[: self.chars].rstrip()} […]"
-
-    def piece(self, piece: Span | str) -> Span:
-        piece = span(piece)
-        return replace(piece, text=self.clip(piece.text))
-
-    def line(self, line: Line) -> Line:
-        return [self.piece(piece) for piece in line]
-
-    def shrink(self, block: Block) -> Block:
-        match block:
-            case Prose(text) | Code(text):
-                return replace(block, text=self.clip(text))
-            case Paragraph(line):
-                return Paragraph(self.line(line))
-            case Items(items):
-                kept = [Item(self.line(i.line), [*map(self.shrink, i.body)]) for i in items]
-                more = [Item([f"and {len(items) - self.items:,} more"])] * (len(items) > self.items)
-                return Items([*kept[: self.items], *more])
-            case Table(header, rows):
-                rest = [[f"and {len(rows) - self.items:,} more"]] * (len(rows) > self.items)
-                return Table(header, [*map(self.line, rows[: self.items]), *rest])
-        return block
