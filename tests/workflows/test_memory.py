@@ -1,5 +1,6 @@
 import json
 
+import pytest
 from support.user import CLEAN, FAIL, eventually, findings
 
 CODE = "def mean(prices):\n    return sum(prices) / len(prices)\n"
@@ -119,3 +120,39 @@ def test_a_lone_advisor_that_repeats_itself_is_never_a_consensus(dev):
     dev.advisor("b", FAIL)
     out = dev.run("review").out
     assert "Raised by one" in out and "two or more" not in out and "consensus" not in out.lower()
+
+
+OPEN = "def read_config(path):\n    data = open(path).read()\n    return data\n"
+LEAK = {
+    "title": "File handle is never closed",
+    "body": "read_config opens path without a with block, leaking the descriptor.",
+    "file": "io.py",
+    "quote": "data = open(path).read()\n    return data",
+    "severity": "high",
+}
+TRAVERSAL = {
+    "title": "Path traversal in read_config",
+    "body": "path comes from the request and is opened unchecked, so any file can be read.",
+}
+EXHAUSTION = {"body": "One request can exhaust the server.", "severity": "critical"}
+EVALUATED = {"quote": "data = open(path).read()\n    return eval(data)"}
+
+
+@pytest.mark.parametrize(
+    ("code", "change", "blocked"),
+    [
+        (OPEN, TRAVERSAL, True),
+        (OPEN, EXHAUSTION, True),
+        (OPEN.replace("return data", "return eval(data)"), EVALUATED, True),
+        (OPEN, EXHAUSTION | {"severity": "high"}, False),
+        (OPEN, {"severity": "critical"}, False),
+    ],
+    ids=["another bug", "worse", "changed code", "reworded", "only rated worse"],
+)
+def test_a_dismissal_lets_no_other_issue_through_the_gate(user, code, change, blocked):
+    user.stage({"io.py": OPEN})
+    user.advisor("a", findings(LEAK), findings(LEAK | change))
+    user.review()
+    user.run("verdict", "last", "1", "wont-fix")
+    user.stage({"io.py": f"import os\n{code}"})
+    assert user.run("review", "--fail-on", "high").code == blocked

@@ -4,31 +4,58 @@ from collections.abc import Sequence
 
 from conclave.consensus.grounding import squeezed
 from conclave.consensus.ledger import same
+from conclave.consensus.merge import CODE_NAME
 from conclave.consensus.similarity import likeness
 from conclave.model.issues import Finding, Issue, Judgement
 from conclave.model.record import Run
 from conclave.model.terms import Verdict
 
+REWORDED, REPEATED = 0.2, 0.6  # how alike two findings' own words must be
 
-def resemblance(old: Finding, new: Finding, strict: bool) -> float:
-    """0 unless the merge would join them. If `strict`, also 0 when they quote different code."""
+
+def code_of(finding: Finding) -> set[str]:
+    rows = map(squeezed, finding.excerpt.split("\n"))
+    return {row for row in rows if any(map(str.isalnum, row))}
+
+
+def resemblance(old: Finding, new: Finding) -> float:
+    """0 unless the merge would join them."""
     if old.file != new.file:
         return 0
-    before, now = ({*map(squeezed, each.excerpt.split("\n"))} for each in (old, new))
-    same_code = any(map(str.isalnum, "".join(before & now)))
-    if strict and not same_code and old.quote and new.quote and (old.excerpt or new.excerpt):
-        return 0
+    same_code = bool(code_of(old) & code_of(new))
     # Lines move, so the old finding goes wherever its code is now.
     moved = old.model_copy(update={"line": new.line if same_code else None, "end_line": None})
     wording = likeness(f"{old.title}\n{old.body}", f"{new.title}\n{new.body}")
     return 1 + same_code + wording if same(moved, new) else 0
 
 
+def repeats(old: Finding, new: Finding, worse: bool) -> bool:
+    """Stricter than the merge: an issue that is taken for a dismissed one passes the gate."""
+    if not resemblance(old, new):
+        return False
+    less, more = sorted((code_of(old), code_of(new)), key=len)
+    unchanged = bool(less) and less <= more
+    if not unchanged and old.quote and new.quote and more:
+        return False
+    texts = [f"{each.title}\n{each.body}" for each in (old, new)]
+    # Two different bugs in one line share its words, and the name of the function around it.
+    code = " ".join([old.quote, new.quote, *CODE_NAME.findall(" ".join(texts))])
+    return likeness(texts[0], texts[1], code) >= (REWORDED if unchanged and not worse else REPEATED)
+
+
+def settled_by(earlier: Sequence[Finding], issue: Issue) -> bool:
+    """If some of its findings are rated worse than what was judged, it is those that must match."""
+    judged = min(each.severity.rank for each in earlier)
+    worse = [each for each in issue.members if each.severity.rank < judged]
+    return any(repeats(old, new, bool(worse)) for old in earlier for new in worse or issue.members)
+
+
 def recognise(earlier: Sequence[Finding], issues: Sequence[Issue], strict: bool) -> str | None:
-    """The id of the one issue that says what these findings said."""
+    """The id of the one issue that says what these findings said. A verdict needs `strict`."""
     scores = {
-        issue.id: max(resemblance(old, new, strict) for old in earlier for new in issue.members)
+        issue.id: max(resemblance(old, new) for old in earlier for new in issue.members)
         for issue in issues
+        if not strict or settled_by(earlier, issue)
     }
     return max((name for name in scores if scores[name]), key=scores.__getitem__, default=None)
 

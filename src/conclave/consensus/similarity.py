@@ -76,7 +76,7 @@ def unit_vector(document: Terms, frequency: Mapping[str, int], total: int) -> di
     return {term: int(UNIT * x / length) for term, x in weights.items() if frequency[term] > 1}
 
 
-def likeness(one: str, other: str) -> float:
+def likeness(one: str, other: str, quote: str = "") -> float:
     """Of two whole texts: 1 when they use the same words, 0 when they share none."""
-    pair = terms(one), terms(other)
+    pair = terms(one, quote), terms(other, quote)
     return 1 if pair[0] == pair[1] else next(cosines(pair))[1]
