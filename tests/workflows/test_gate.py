@@ -189,3 +189,16 @@ def test_staged_attributes_hide_no_text_and_reveal_no_binary(dev):
     record = dev.review()
     assert record["omitted"] == [{"path": "logo.png", "reason": "binary"}]
     assert record["answers"][0]["files"] == [".gitattributes", "app.py", "new.py"]
+
+
+@pytest.mark.parametrize("target", [[], ["--working"], ["--staged"], ["--base", "main"]])
+def test_a_new_attribute_hides_no_text_even_when_the_paths_leave_it_out(user, target):
+    user.commit({".gitattributes": "*.svg -diff\n", "src/app.py": "x = 1\n", "src/a.svg": "1\n"})
+    user.git("switch", "-qc", "topic")
+    save = {"--staged": user.stage, "--base": user.commit}.get("".join(target[:1]), user.write)
+    user.advisor("a")
+    save({"src/a.svg": "2\n"})
+    assert user.review(*target, "src")["omitted"] == [{"path": "src/a.svg", "reason": "binary"}]
+    save({".gitattributes": "*.py -diff\n", "src/app.py": "x = eval(y)\n"})
+    user.review(*target, "src")
+    assert "+x = eval(y)" in user.prompts("a")[0]

@@ -2,7 +2,7 @@
 
 import os
 import shutil
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum, auto
 from pathlib import Path
@@ -125,23 +125,24 @@ def _staged(repository: Repository, paths: list[str]) -> Found:
     version = _resolved(versions.of_index(repository))
     before = repository.head or repository.empty_tree()
     options = ("--cached", "--ita-invisible-in-index", *STORED_PATCH)
-    patches = _stored(repository, ("diff-index", *options, before), paths, version)
+    patches = _patches(repository.run, ("diff-index", *options, before), paths, version, before)
     return Found("staged changes", patches, version, before)
 
 
 def _unstaged(repository: Repository, paths: list[str]) -> Found:
     version = versions.of_work_tree(repository, untracked=False)
-    output = repository.run_unfiltered("diff-files", *WORK_TREE_PATCH, "--", *paths)
-    patches = _withhold_filtered(repository, diff.parse(decode(output)))
-    return Found("unstaged changes", patches, version, before="")
+    command = ("diff-files", *WORK_TREE_PATCH)
+    patches = _patches(repository.run_unfiltered, command, paths, version, before="")
+    return Found("unstaged changes", _withhold_filtered(repository, patches), version, before="")
 
 
 def _working(repository: Repository, paths: list[str]) -> Found:
     version = _resolved(versions.of_work_tree(repository, untracked=True))
     before = repository.head or repository.empty_tree()
-    output = repository.run_unfiltered("diff-index", *WORK_TREE_PATCH, before, "--", *paths)
+    command = ("diff-index", *WORK_TREE_PATCH, before)
+    patches = _patches(repository.run_unfiltered, command, paths, version, before)
     untracked = [path for path in version.untracked if _within(path, paths)]
-    patches = [*diff.parse(decode(output)), *_from_disk(version.root, untracked, whole=False)]
+    patches += _from_disk(version.root, untracked, whole=False)
     return Found("uncommitted changes", _withhold_filtered(repository, patches), version, before)
 
 
@@ -164,17 +165,23 @@ def _pulled(pull: PullRequest, fetched: Repository, paths: list[str]) -> Found:
 
 def _between(repository: Repository, phrase: str, old: str, new: str, paths: list[str]) -> Found:
     version = versions.of_commit(repository, new)
-    patches = _stored(repository, ("diff-tree", "-r", *STORED_PATCH, old, new), paths, version)
+    command = ("diff-tree", "-r", *STORED_PATCH, old, new)
+    patches = _patches(repository.run, command, paths, version, old)
     return Found(phrase, patches, version, old, {"commit": new})
 
 
-def _stored(
-    repository: Repository, command: Sequence[str], paths: list[str], version: Version
+def _patches(
+    git: Callable[..., bytes],
+    command: Sequence[str],
+    paths: list[str],
+    version: Version,
+    before: str,
 ) -> list[Patch]:
     def patches(*args: str) -> list[Patch]:
-        return diff.parse(decode(repository.run(*command, *args)))
+        return diff.parse(decode(git(*command, *args)))
 
-    return unhidden(patches("--", *paths), version, lambda names: patches("--text", "--", *names))
+    found = patches("--", *paths)
+    return unhidden(found, version, before, lambda names: patches("--text", "--", *names))
 
 
 def _resolved(version: Version) -> Version:

@@ -4,8 +4,9 @@ Attributes and headers count as they were before the change, so that it cannot h
 """
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from fnmatch import fnmatchcase
+from itertools import chain
 from pathlib import Path, PurePosixPath
 
 from conclave.context.change import Snapshot
@@ -13,7 +14,7 @@ from conclave.context.copy import contents
 from conclave.context.diff import NOWHERE, Patch
 from conclave.context.exclusions import GENERATED, is_binary, reason_by_content, reason_by_name
 from conclave.context.git import read_blobs
-from conclave.context.versions import Version
+from conclave.context.versions import Version, read_plain
 from conclave.model.errors import UserError
 
 ATTRIBUTE = "linguist-generated"
@@ -36,8 +37,7 @@ def unwanted(
         path: reason_by_content(path, text) for path, text in contents(snapshot, old_paths)
     }
     headed = {path: old_paths[path] for path, why in by_content.items() if why == GENERATED}
-    folders = {folder for path in old_paths for folder in PurePosixPath(path).parents}
-    tables = [str(each / ".gitattributes") for each in sorted(folders, key=lambda f: f.parts)]
+    tables = tables_for(old_paths)
     rules: list[Rule] = []
     if before is not None:
         old = as_before(Path(snapshot.root), before, [*tables, *headed.values()])
@@ -58,24 +58,35 @@ def unwanted(
 
 
 def unhidden(
-    patches: list[Patch], version: Version, as_text: Callable[[set[str]], list[Patch]]
+    patches: list[Patch], version: Version, before: str, as_text: Callable[[set[str]], list[Patch]]
 ) -> list[Patch]:
     """Git takes `-diff` and `binary` from the work tree, where the change may have put them."""
-    if not any(patch.path.endswith(".gitattributes") for patch in patches):
+    binary = [each for each in patches if each.unreadable == "binary" and not each.deleted]
+    tables = as_before(version.root, before, tables_for(each.path for each in binary))
+    if all((read_plain(version.root / name) or b"") == old for name, old in tables.items()):
         return patches
-    binary = [
-        each for each in patches if each.unreadable == "binary" and each.path in version.blobs
-    ]
-    blobs = read_blobs(version.root, [version.blobs[each.path] for each in binary])
+    in_git = version.blobs.keys() - version.on_disk
+    stored = [each for each in binary if each.path in in_git]
+    edited = [each for each in binary if each.path in version.on_disk]
+    texts = chain(
+        read_blobs(version.root, [version.blobs[each.path] for each in stored]),
+        (read_plain(version.root / each.path) for each in edited),
+    )
     names = {
         name
-        for patch, content in zip(binary, blobs, strict=True)
+        for patch, content in zip([*stored, *edited], texts, strict=True)
         if content and not is_binary(content)
         for name in (patch.path, patch.old_path)
     } - {NOWHERE}
     # The older version may be a true binary.
     shown = {p.path: p for p in as_text(names) if "\0" not in p.text} if names else {}
     return [shown.get(each.path, each) if each.unreadable else each for each in patches]
+
+
+def tables_for(paths: Iterable[str]) -> list[str]:
+    """The attribute files that could apply to these paths, from the root down."""
+    folders = {folder for path in paths for folder in PurePosixPath(path).parents}
+    return [str(each / ".gitattributes") for each in sorted(folders, key=lambda f: f.parts)]
 
 
 def as_before(root: Path, before: str, paths: Sequence[str]) -> Mapping[str, bytes]:
