@@ -129,3 +129,22 @@ def test_an_edit_during_the_review_loses_nothing(dev):
     dev.advisor("a", {"python": edit, "text": findings(bug)})
     [issue] = dev.review()["issues"]
     assert (issue["grounded"], issue["line"], issue["excerpt"]) == (True, 2, "return a - b")
+
+
+def test_what_is_cited_loosely_or_from_the_diffs_headers_is_not_called_invented(dev):
+    (dev.repo / "app.py").chmod(0o755)
+    dev.git("mv", "lib.py", "limits.py")
+    dev.stage({"app.py": "def add(a, b):\n\treturn a - b", "at:1.py": "x = 1\n"})
+    cited = [
+        {"file": "app.py", "quote": "old mode 100644\nnew mode 100755"},
+        {"file": "app.py", "quote": "\\ No newline at end of file"},
+        {"file": "app.py", "quote": "\\treturn a - b"},
+        {"file": "app.py", "quote": "N/A"},
+        {"file": "limits.py", "quote": "rename from lib.py\nrename to limits.py"},
+        *({"file": name} for name in ("lib.py", "N/A", "app.py#L2", "app.py (line 2)", "at:1.py")),
+    ]
+    markup = "<img src=x onerror=alert(1)>"
+    dev.advisor("a", findings(markup, *(c | {"title": f"Bug{n}"} for n, c in enumerate(cited))))
+    found = [member for issue in dev.review()["issues"] for member in issue["members"]]
+    assert len(found) == len(cited) + 1
+    assert [each for each in found if each["grounded"] is False] == []

@@ -16,6 +16,8 @@ SEVERITIES = {
 }
 COPY_FOLDER = re.compile(r"(?<![^\s`'\"(])(file://)?/\S*?/conclave-[0-9a-f]{12}/code/")
 LINES = r"(\d{1,9})(?:\s*(?:-|\u2013|\.\.|,|to)\s*L?(\d{1,9}))?"
+BEFORE_LINES = re.compile(r":(?=L?\d)|#(?=L\d)|,? \(?lines? (?=\d)")
+BLANK = re.compile(r"n/a|none|null|unknown|general|various|multiple( files)?", re.I)
 TITLE_CHARS = 120
 
 
@@ -59,8 +61,14 @@ def finding(item: Object, name: str, advisor: str, paths: Container[str] = ()) -
     def field(key: str) -> str:
         return COPY_FOLDER.sub("", words(item.get(key)))
 
-    file, _, after_colon = re.sub(r":(?=L?\d)", "\0", field("file"), count=1).partition("\0")
-    lines = re.search(LINES, field("line").replace("\n", ",") or after_colon)
+    def cited(key: str) -> str:
+        """A model that has nothing to cite may still fill the field in."""
+        return "" if BLANK.fullmatch(field(key)) and field(key) not in paths else field(key)
+
+    file, after = cited("file"), ""
+    if file not in paths:
+        file, _, after = BEFORE_LINES.sub("\0", file, count=1).partition("\0")
+    lines = re.search(LINES, field("line").replace("\n", ",") or after)
     line, end_line = (int(number or 0) or None for number in (lines.groups() if lines else (0, 0)))
     return Finding(
         id=name,
@@ -71,7 +79,7 @@ def finding(item: Object, name: str, advisor: str, paths: Container[str] = ()) -
         line=line,
         end_line=end_line if line and end_line and end_line > line else None,
         severity=severity(field("severity")),
-        quote=field("quote"),
+        quote=cited("quote"),
         suggestion=field("suggestion"),
     )
 

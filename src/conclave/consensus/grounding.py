@@ -16,11 +16,12 @@ from conclave.model.terms import PIPED_PATH
 DECORATION = re.compile(
     r"""(?mx)
     ^[ \t]*(?:```|diff\ --git\ |---\ |\+\+\+\ ).* | @@\ -\d[-+,\d ]*@@.*        # not code at all
+  | ^(?:(?:old|new|deleted)(?:\ file)?\ mode\ \d+|rename\ (?:from|to)\ .*|\\?\ ?No\ newline\ at\ .*)
   | ^[-+> \t]*(?:(?:[\w./-]+:|L|[Ll]ine\ )?\d+(?:-\d+)?[:|.\u2192\s][-+|> \t]*)? # marker, number
   | (?<=\S)\ {1,8}\#\ .* | (?<=[;{}),\ ])\ //\ .*                               # a remark on it
 """
 )
-GAP = re.compile(r"\n|\\n|(?:(?:\#|//|/\*) ?)?(?:\.{3}|\u2026)(?: ?\*/)?|\[masked\]")
+GAP = re.compile(r"\n|\\[nt]|(?:(?:\#|//|/\*) ?)?(?:\.{3}|\u2026)(?: ?\*/)?|\[masked\]")
 IGNORED = re.compile(r"[\s'\"`\\]+")
 SIGNS = (ADDED, REMOVED, KEPT)  # in order of preference
 MOST_PIECES, NEARBY_LINES, EXCERPT_LINES, EXCERPT_WIDTH = 20, 12, 6, 200

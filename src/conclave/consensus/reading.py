@@ -13,7 +13,7 @@ OPENING = re.compile(r"""\{\s*(?:["'/]|\w+\s*:)|\[\s*\{""")
 FIRST_KEY = re.compile(r'\{\s*"\w+"')
 TOKEN = re.compile(r'"(?:[^"\\]++|\\.)*+"|[\[\]{}]', re.S)
 THINKING = re.compile(r"\s*<(think|thinking|thought)>.*?(</\1>|\Z)", re.S)
-EXAMPLE = re.compile(r"<[a-z][^<>]* [^<>]*>")  # how prompts/formats/ writes a blank to fill in
+EXAMPLE = re.compile(r"<[a-z][^<>=]* [^<>=]*>")  # how prompts/formats/ writes a blank to fill in
 MOST_BROKEN_VALUES = 40
 MOST_CHARS_TO_MEND = 200_000
 MOST_ITEMS = 1000

@@ -65,8 +65,9 @@ class Evidence:
         return ground(findings, listings(snapshot, self.files, cited))
 
     def unlisted(self, name: str) -> list[str]:
-        """A file can be real and not in the copy: ignored, huge or a link. It is never opened."""
-        return [name] if os.path.lexists(f"{self.snapshot.root}/{name}") else []
+        """A real file may not be in the copy: ignored, huge, a link or renamed. None is opened."""
+        renamed = any(f"\nrename from {name}\n" in file.text for file in self.files)
+        return [name] if renamed or os.path.lexists(f"{self.snapshot.root}/{name}") else []
 
     def assess(self) -> None:
         """Later verdicts wait for `recall`, so that a resumed run replays the same rounds."""
