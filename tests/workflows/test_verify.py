@@ -64,3 +64,18 @@ def test_two_issues_that_are_joined_keep_their_backers_whatever_they_said_of_eac
     record = dev.review("--verify", "--rounds", 2, "--moderator", "chair")
 
     assert [(i["supporters"], i["dissent"]) for i in record["issues"]] == [(["a", "b"], [])]
+
+
+def test_the_verifier_of_a_file_too_large_to_send_gets_the_lines_around_the_issue(user):
+    user.stage({"big.py": "".join(f"value_{n} = compute({n})\n" for n in range(900))})
+    user.advisor("a", findings(RACE | {"file": "big.py", "quote": "value_800 = compute(800)"}))
+    user.advisor("b", {"text": '{"findings": [], "verdicts": []}'}, max_prompt_bytes=9000)
+    assert user.review("--verify")["answers"][-1]["status"] == "ok"
+    assert "+value_800 = compute(800)\n" in user.prompts("b")[-1]
+
+
+def test_agreement_in_debate_does_not_lower_an_issue_that_its_author_rated_twice(dev):
+    dev.advisor("chair", "Words.", scope=[])
+    dev.advisor("a", findings(RACE, RACE | {"severity": "low"}), '{"positions": []}')
+    dev.advisor("b", CLEAN, '{"positions": [{"issue": 1, "stance": "agree"}]}')
+    assert dev.run("review", "--rounds", 2, "--moderator", "chair", "--fail-on", "high").code == 1

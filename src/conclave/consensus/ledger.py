@@ -107,7 +107,8 @@ def taken(issue: Issue, new: Stance) -> Issue:
     latest = {each.advisor: each for each in stances}
     dissent = sorted(name for name, each in latest.items() if each.side is Side.CHALLENGE)
     # Each backer's own latest rating counts, and the issue takes the worst of them.
-    ratings = {m.advisor: m.severity for m in issue.members}
+    worst_last = sorted(issue.members, key=lambda member: -member.severity.rank)
+    ratings = {member.advisor: member.severity for member in worst_last}
     ratings |= {each.advisor: each.severity for each in stances if each.severity}
     held = [level for name, level in ratings.items() if name not in dissent] or [issue.severity]
     return issue.model_copy(

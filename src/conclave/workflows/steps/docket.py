@@ -8,6 +8,7 @@ from conclave.advisors.advisor import Advisor
 from conclave.consensus.anonymity import Veil, clipped
 from conclave.consensus.forms import Form
 from conclave.context.change import FileChange
+from conclave.context.split import split, weight
 from conclave.context.template import Prompt, join, prompt, section
 from conclave.model.issues import Issue
 from conclave.model.terms import Side
@@ -15,6 +16,7 @@ from conclave.panel.rounds import Call, Round
 
 FRAME_BYTES = 300
 ENTRY_BYTES = 4000
+PIECES = 8  # of a change that does not fit, at least this many do
 
 
 @dataclass(frozen=True)
@@ -61,10 +63,19 @@ class Docket:
         return "\n".join(filter(None, lines))
 
     def code(self, room: int) -> Prompt | None:
-        """As much of the change as fits, and first the files that the issues cite."""
-        cited = {issue.file for issue in self.issues}
-        texts = []
-        for file in sorted(self.files, key=lambda each: each.path not in cited):
+        """As much of the change as fits, and first the lines and files that the issues cite."""
+        cited = {
+            (each.file, each.excerpt.split("\n")[0].removeprefix("- ")) for each in self.issues
+        }
+
+        def interest(piece: FileChange) -> tuple[bool, bool]:
+            rows = [row for path, row in cited if path == piece.path]
+            return any(row and row in piece.text for row in rows), bool(rows)
+
+        files, texts = self.files, []
+        if weight(files) > room:
+            files = [piece for part in split(files, room // PIECES) for piece in part]
+        for file in sorted(files, key=interest, reverse=True):
             if (size := len(file.shown.encode())) <= room:
                 texts.append(file.shown)
                 room -= size
