@@ -99,6 +99,41 @@ def test_resume_refuses_when_the_reviewed_files_have_changed(dev):
     dev.write({"new.py": "x = 2\n"})
     result = dev.run("runs", "resume", "last")
     assert result.code == 2 and "new.py has changed" in result.err
+    assert dev.records()[0]["outcome"] == "failed"
+
+
+def test_an_edit_right_after_a_background_review_starts_does_not_fail_it(dev):
+    dev.advisor("a")
+    dev.write({"new.py": "x = 1\n"})
+    dev.review("--working", "--background")
+    dev.write({"new.py": "x = 2\n"})
+    assert dev.run("runs", "wait", "--format", "json").json["outcome"] == "clean"
+
+
+def test_resume_waits_for_those_whom_grace_cut_off(dev):
+    dev.advisor("a")
+    dev.advisor("b")
+    dev.advisor("slow", gated(dev, findings("Subtracts")))
+    assert statuses(dev.review("--grace", 0))["slow"] == "cancelled"
+    (dev.folder / "go").touch()
+    record = dev.run("runs", "resume", "--format", "json").json
+    assert (record["outcome"], record["warnings"]) == ("findings", [])
+
+
+def test_resume_says_who_is_too_late_for_a_round_that_was_built_on(dev):
+    dev.advisor("a", findings("Subtracts"), '{"verdicts": []}')
+    dev.advisor("b", FAIL, CLEAN)
+    dev.review("--verify")
+    assert "b was not asked again in round 1" in dev.run("runs", "resume").out
+
+
+def test_resume_refuses_to_join_parts_of_different_sizes(user):
+    user.stage({"big.py": "".join(f"value_{n} = compute({n})\n" for n in range(600))})
+    user.advisor("a", CLEAN, FAIL, CLEAN, max_prompt_bytes=11_000)
+    assert user.review()["outcome"] == "incomplete"
+    user.run("config", "set", "a.max_prompt_bytes", 14_000)
+    result = user.run("runs", "resume")
+    assert result.code == 2 and "max_prompt_bytes was 11000" in result.err
 
 
 def test_a_background_run_needs_persistence(dev):

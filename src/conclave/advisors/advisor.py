@@ -99,6 +99,7 @@ class Advisor(ABC):
             model=self.model,
             weight=self.tool.weight,
             role=self.role.name if self.role else None,
+            max_prompt_bytes=self.max_prompt_bytes,
         )
 
     @property

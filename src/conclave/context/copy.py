@@ -46,6 +46,11 @@ def lay_out(snapshot: Snapshot, folder: Path) -> Copy:
     return Copy(folder, stamps)
 
 
+def check_unchanged(snapshot: Snapshot) -> None:
+    for _ in _read(snapshot, [*snapshot.on_disk, *snapshot.reviewed]):
+        pass
+
+
 def read_files(snapshot: Snapshot, paths: Iterable[str]) -> dict[str, str]:
     """The masked text of those paths that the version under review has as text."""
     found = contents(snapshot, (path for path in paths if not is_secret(path)))

@@ -60,6 +60,7 @@ class Seat(Value):
     model: str | None = None
     weight: float = 1
     role: str | None = None
+    max_prompt_bytes: int | None = None
 
 
 class Tokens(Value):

@@ -21,6 +21,8 @@ from conclave.panel.rounds import Call, Round
 from conclave.panel.seating import Panel
 from conclave.runs.cache import Cache
 
+CUT_OFF = "Cut off after"
+
 
 @dataclass(frozen=True)
 class Session:
@@ -56,6 +58,7 @@ class Session:
         """The round's `ok` answers, in the panel's order. The failed ones are in the record."""
         asked = list(self.panel.advisors if advisors is None else advisors)
         awaited, heard = {advisor.name for advisor in asked}, set()
+        saved = self.run.answers_to(round.number, round.step)
 
         async def attend(advisor: Advisor) -> None:
             answers = await self.hear(advisor, round)
@@ -65,7 +68,9 @@ class Session:
             elif advisors is None and (reserve := self.relieve(advisor, answers)):
                 awaited.add(reserve.name)
                 tasks.start_soon(attend, reserve)
-            if 2 * len(heard) > len(asked) and len(heard) >= self.run.quorum:
+            # Saved answers do not start the clock, or a resume would cut off the same stragglers.
+            replayed = all(answer in saved for answer in answers)
+            if 2 * len(heard) > len(asked) and len(heard) >= self.run.quorum and not replayed:
                 scope = tasks.cancel_scope
                 scope.deadline = min(scope.deadline, anyio.current_time() + self.grace)
 
@@ -74,9 +79,7 @@ class Session:
             for advisor in asked:
                 tasks.start_soon(attend, advisor)
         if awaited:
-            self.minutes.warn(
-                f"Cut off after {self.grace:g} s of grace: {', '.join(sorted(awaited))}."
-            )
+            self.minutes.warn(f"{CUT_OFF} {self.grace:g} s of grace: {', '.join(sorted(awaited))}.")
         self.minutes.checkpoint()
         self.minutes.enter(State.SYNTHESIZING)
         return [answer for answer in self.run.answers_to(round.number, round.step) if answer.ok]
@@ -134,7 +137,13 @@ class Session:
         built_on = bool(earlier) and any(
             later.ok for later in self.run.answers[self.run.answers.index(earlier[-1]) + 1 :]
         )
-        if (saved and saved.ok) or (built_on and round.binding):
+        if saved and saved.ok:
+            return saved
+        if built_on and round.binding:
+            self.minutes.warn(
+                f"{advisor.name} was not asked again in round {round.number}, as later steps "
+                "were built without its answer. To hear it, start a new run."
+            )
             return saved
         caller = Caller(advisor, round, call, self.minutes, self.workspace, self.paths, activity)
         return await caller.answer(self.timeout(advisor), self.cache)

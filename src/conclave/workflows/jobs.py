@@ -12,7 +12,7 @@ import anyio
 
 from conclave.model.errors import UserError, first_of
 from conclave.model.record import Run
-from conclave.model.terms import State
+from conclave.model.terms import Kind, State
 from conclave.panel.minutes import Minutes
 from conclave.runs.store import CANCEL, POLL_SECONDS, RunFolder
 from conclave.workflows.frame.meeting import Meeting
@@ -45,6 +45,10 @@ def detach(meeting: Meeting) -> None:
         check=True,
     )
     folder.release()
+    # A review needs the work tree's files as they are now, and the user is about to go on editing.
+    if meeting.run.kind is Kind.REVIEW and meeting.workflow.snapshot.on_disk:
+        while folder.load().state in (State.INIT, State.GATHERING):
+            time.sleep(POLL_SECONDS)
 
 
 def wait(folder: RunFolder, timeout: float | None = None) -> Run:

@@ -4,11 +4,14 @@ import json
 import time
 from pathlib import Path
 
+from conclave.context.copy import check_unchanged
 from conclave.context.versions import repinned
 from conclave.model.errors import UserError
 from conclave.model.record import Run
 from conclave.model.terms import Kind, Outcome
 from conclave.panel.minutes import Minutes
+from conclave.panel.seating import Panel
+from conclave.panel.session import CUT_OFF
 from conclave.runs.store import INPUT, RunFolder
 from conclave.workflows.ask import Ask
 from conclave.workflows.consult import Consult
@@ -45,6 +48,8 @@ def reopen(folder: RunFolder, here: Project, choice: str | None = None) -> Meeti
     workflow, project = workflow.reopened(project)
     if run.kind is not Kind.REVIEW:  # a question is about the code as it is, not about one version
         workflow = workflow.model_copy(update={"snapshot": repinned(workflow.snapshot)})
+    else:  # refuse now, while the record still has its outcome
+        check_unchanged(workflow.snapshot)
     if choice:
         workflow = workflow.model_copy(update={"choice": letter(choice, run)})
     if not (run.implementation and run.implementation.settled):
@@ -56,10 +61,24 @@ def reopen(folder: RunFolder, here: Project, choice: str | None = None) -> Meeti
     panel = seated(workflow, wishes, project, chair=run.chair if run.answers else None)
     if not run.answers:
         run.panel = [advisor.seat for advisor in panel.advisors]
+    check_parts(run, panel)
     run.outcome = None
+    run.warnings = [each for each in run.warnings if not each.startswith(CUT_OFF)]
     required, began = project.settings.persistence.required, time.monotonic() - run.seconds
     minutes = Minutes(run, folder, required, saved_input(wishes, workflow), began)
     return Meeting(workflow, wishes, project, panel, minutes)
+
+
+def check_parts(run: Run, panel: Panel) -> None:
+    """Parts cut anew would not join up with the saved ones, and nobody would read what fell between."""
+    limits = {seat.name: seat.max_prompt_bytes for seat in run.panel}
+    divided = {each.advisor for each in run.answers_to(1, "review") if each.ok or each.part > 1}
+    for advisor in panel.advisors:
+        if advisor.name in divided and limits[advisor.name] not in (None, advisor.max_prompt_bytes):
+            raise UserError(
+                f"{advisor.name}'s max_prompt_bytes was {limits[advisor.name]} when this run "
+                "began. Set it back, or start a new review."
+            )
 
 
 def read_input(folder: RunFolder) -> tuple[Wishes, Workflow]:
