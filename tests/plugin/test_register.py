@@ -18,7 +18,8 @@ def test_every_command_is_installed_with_one_comment_added_to_its_front_matter(u
     assert user.run("register").code == 0
 
     for command in COMMANDS:
-        lines = (user.home / ".claude/commands" / command.name).read_text().splitlines()
+        name = "conclave-config.md" if command.stem == "config" else command.name
+        lines = (user.home / ".claude/commands" / name).read_text().splitlines()
         assert lines[0] == "---"
         assert lines.pop(1).startswith("# Written by conclave register")
         assert lines == command.read_text().splitlines()

@@ -16,6 +16,9 @@ from pathlib import Path
 from conclave.model import disk
 from conclave.model.errors import UserError
 
+# A user's command hides Claude Code's own of that name, which is wanted for /review alone.
+RENAMED = {"config.md": "conclave-config.md"}
+
 RUN_PROGRAM = """\
 #!/bin/sh
 program={program}
@@ -61,7 +64,7 @@ def register() -> list[Change]:
     """Install or refresh every slash command and the terminal command."""
     folder = _commands_folder()
     commands = {
-        folder / source.name: source.read_bytes()
+        folder / RENAMED.get(source.name, source.name): source.read_bytes()
         for source in (resources.files("conclave") / "commands").iterdir()
         if source.name.endswith(".md")
     }
