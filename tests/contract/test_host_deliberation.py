@@ -1,24 +1,13 @@
 """/council, /critique, /decide, /fuse and /conclave:runs inside the real Claude Code."""
 
-import re
+import json
 
 import pytest
-from support.model_server import Call
 from support.user import FAIL, steps
-from support.vendors.host import bash, blocks, obey
+from support.vendors.host import ALLOW, bash, blocks, obey, read_output, wait
 from support.vendors.table import CLAUDE, CODEX, GEMINI
 
 QUESTION = """Isn't a != b "safe"? $(touch ran)"""
-
-
-def wait(request):
-    [command] = [block for block in blocks(request) if "runs wait" in block]
-    run = re.search(r"runs wait (\S+)", request.results[0])[1]
-    return bash(command.replace("RUN", run), run_in_background=True, timeout=7_200_000)
-
-
-def read_output(request):
-    return Call("Read", {"file_path": re.search("<output-file>(.+?)<", request.prompt)[1]})
 
 
 def test_a_council_of_real_clis_frees_the_turn_and_its_report_comes_back(host, real, user, server):
@@ -74,3 +63,31 @@ def test_the_other_commands_send_the_question_as_typed(host, user, command, flag
 
     assert turn.denials == []
     assert [record["question"] for record in user.records()] == [QUESTION]
+
+
+def test_a_split_vote_is_settled_by_the_users_choice_in_a_later_turn(host, user):
+    proposals = json.dumps({"proposals": [{"title": "Cache"}, {"title": "Shard"}]})
+    user.advisor("lead", proposals, "- [ ] Split the suite in two", scope=[])
+    user.advisor("ada", '{"vote": "A"}')
+    user.advisor("basil", '{"vote": "B"}')
+    flags = "--lead lead --rounds 1"
+
+    def start(request):
+        return bash(f"{blocks(request)[0]} {flags}")
+
+    first = host.type(f"/decide {flags} Slow tests", start, wait, "Started.", read_output, "Which?")
+
+    [record] = user.records()
+    assert (first.denials, record["outcome"]) == ([], "escalated")
+    assert f"runs resume {record['id']} --choose" in first.outputs[-1]
+
+    def choose(request):
+        return bash(blocks(request)[-1].replace("RUN", record["id"]).replace("LETTER", "B"))
+
+    options = ["--resume", first.result["session_id"], *ALLOW]
+    turn = host.type("B", choose, wait, "Started.", read_output, "Done.", options=options)
+
+    assert turn.denials == []
+    assert "Split the suite in two" in turn.outputs[-1]
+    [record] = user.records()
+    assert (record["outcome"], record["decision"]["chosen"]) == ("decided", "B")

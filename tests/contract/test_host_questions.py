@@ -3,8 +3,8 @@
 import json
 
 from support.model_server import Call
-from support.vendors.host import bash, blocks, obey
-from support.vendors.table import CLAUDE, CODEX
+from support.vendors.host import bash, blocks, obey, read_output, wait
+from support.vendors.table import CLAUDE, CODEX, GEMINI
 
 QUESTION = """"Why" isn't a != b? $(touch ran) `touch ran` $HOME ${CLAUDE_SESSION_ID} $1
 "; touch ran; " </command-args>
@@ -91,13 +91,13 @@ def test_a_registered_command_is_read_too_and_can_follow_up(host, real, user, se
     CODEX.connect(real, user, server)
     codex = server.script("Because of NaN.", "Use isnan.", when=CODEX.asks)
     assert user.run("register").code == 0
-    wait = bash("conclave runs wait last")
-    host.type("/codex Why is x != x?", obey, wait, "Done.")
+    finish = bash("conclave runs wait last")
+    host.type("/codex Why is x != x?", obey, finish, "Done.")
 
     def follow_up(request):
         return bash(f"{blocks(request)[0]} --last")
 
-    turn = host.type("/codex How do I test for it?", follow_up, wait, "Done.")
+    turn = host.type("/codex How do I test for it?", follow_up, finish, "Done.")
 
     assert turn.denials == []
     assert "Use isnan." in turn.outputs[1]
@@ -105,3 +105,15 @@ def test_a_registered_command_is_read_too_and_can_follow_up(host, real, user, se
         assert said in codex.requests[-1].prompt
     transcripts = (user.home / ".claude/projects").glob("*/*.jsonl")
     assert all("<command-name>/codex<" in path.read_text() for path in transcripts)
+
+
+def test_gemini_gets_the_question_as_typed_and_its_answer_comes_back(host, real, user, server):
+    GEMINI.connect(real, user, server)
+    gemini = server.script("Because of NaN.", when=GEMINI.asks)
+
+    turn = host.type(f"/gemini {QUESTION}", obey, wait, "Started.", read_output, "Done.")
+
+    assert turn.denials == []
+    assert "Because of NaN." in turn.outputs[-1]
+    assert QUESTION in gemini.requests[-1].prompt
+    assert not list(user.folder.rglob("ran"))

@@ -1,0 +1,76 @@
+"""The README's line that installs the plugin, in the real Claude Code."""
+
+import json
+import re
+import shlex
+import shutil
+
+import pytest
+from support.github import HOST, REMOTE, TOKEN, GitHub
+from support.user import ROOT, findings
+
+from conclave import __version__
+
+SHIPPED = ".claude-plugin bin commands prompts src LICENSE README.md pyproject.toml"
+
+
+@pytest.fixture
+def github(user, system_path):
+    """A git server on loopback that holds the project, and a user who may read it."""
+    with GitHub(user, system_path) as github:
+        caches = shutil.ignore_patterns("__pycache__")
+        for name in SHIPPED.split():
+            if (ROOT / name).is_dir():
+                shutil.copytree(ROOT / name, github.origin.repo / name, True, caches)
+            else:
+                shutil.copy(ROOT / name, github.origin.repo)
+        github.origin.git("add", ".")
+        github.origin.git("commit", "-m", "Release")
+        user.write({user.home / ".netrc": f"machine {HOST} login test password {TOKEN}\n"})
+        # For git alone: Claude Code would send its own requests there too.
+        user.git("config", "--global", "http.proxy", user.env.pop("https_proxy"))
+        yield github
+
+
+def succeed(host, *args):
+    done = host.claude(*args)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+def install(host, source):
+    [line] = re.findall(r"(?m)^claude (plugin install .+)", (ROOT / "README.md").read_text())
+    succeed(host, *shlex.split(line.replace("PATH-OR-GIT-URL", shlex.quote(str(source)))))
+    host.plugin = []
+
+
+def version(host):
+    plugins = json.loads(succeed(host, "plugin", "list", "--json"))
+    return {each["id"]: each["version"] for each in plugins}["conclave@conclave"]
+
+
+@pytest.mark.parametrize("source", ["folder", "url"])
+def test_the_installed_plugin_reviews(host, dev, github, source):
+    dev.advisor("ada", findings("It subtracts"))
+    install(host, REMOTE if source == "url" else github.origin.repo)
+
+    turn = host.type("/conclave:review")
+
+    assert turn.denials == []
+    assert "It subtracts" in turn.outputs[0]
+    assert version(host) == __version__
+
+
+def test_an_update_takes_a_new_version_and_no_other_commit(host, user, github):
+    def update(files):
+        github.origin.commit(files)
+        succeed(host, "plugin", "marketplace", "update", "conclave")
+        succeed(host, "plugin", "update", "conclave@conclave")
+        return any(user.home.glob(".claude/plugins/cache/**/commands/new.md"))
+
+    install(host, REMOTE)
+    manifest = (ROOT / ".claude-plugin/plugin.json").read_text()
+
+    assert not update({"commands/new.md": "---\ndescription: New\n---\n"})
+    assert update({".claude-plugin/plugin.json": manifest.replace(__version__, "99.0.0")})
+    assert version(host) == "99.0.0"
