@@ -38,7 +38,11 @@ def test_a_background_run_outlives_its_shell_and_wait_reports_it(dev):
     eventually(lambda: dev.records()[0]["answers"])
     assert listed(dev, "--status", "running") == [run_id]
     so_far = dev.run("runs", "wait", run_id, "--timeout", "0")
-    assert so_far.code == 3 and "in progress" in so_far.out and "Subtracts" in so_far.out
+    assert (
+        so_far.code == 3
+        and "in progress: 1 answer so far" in so_far.out
+        and "Subtracts" in so_far.out
+    )
     assert dev.run("runs", "resume", run_id).code == dev.run("runs", "delete", run_id).code == 2
     (dev.folder / "go").touch()
     result = dev.run("runs", "wait", run_id)
@@ -48,7 +52,8 @@ def test_a_background_run_outlives_its_shell_and_wait_reports_it(dev):
 def test_wait_exits_as_the_foreground_run_would(dev):
     dev.advisor("a", FAIL)
     run_id = dev.review("--background")["id"]
-    assert dev.run("runs", "wait", run_id).code == 3
+    result = dev.run("runs", "wait", run_id)
+    assert result.code == 3 and "nothing is cleared: 0 of 1 advisor answered\n" in result.out
 
 
 def test_cancel_ends_every_process_and_resume_asks_only_who_is_missing(dev):

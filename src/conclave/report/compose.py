@@ -1,10 +1,9 @@
 """A run as a document."""
 
-
 from conclave.model.record import Run
 from conclave.model.terms import Format, Kind
 from conclave.report import decision, gate, parts, questions, review
-from conclave.report.document import Block, Heading, Prose, say
+from conclave.report.document import Block, Heading, Prose, count, say
 
 REPORTS = {Kind.REVIEW: review, Kind.DECIDE: decision}
 
@@ -39,4 +38,4 @@ def headline(run: Run) -> str:
 def unfinished(run: Run) -> str:
     if run.state.ended:
         return f"{run.state}, with no result" + f". Try: conclave runs resume {run.id}" * run.saved
-    return f"in progress ({run.state})"
+    return f"in progress: {count(sum(answer.ok for answer in run.answers), 'answer')} so far"

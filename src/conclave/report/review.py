@@ -30,7 +30,8 @@ def headline(run: Run) -> str:
         case Outcome.FAILED if answered >= run.quorum:
             return f"Review failed: {who}, but the answers could not be saved"
         case Outcome.FAILED:
-            return f"Review failed, nothing is cleared: {who}, and {run.quorum} must"
+            needed = f", and the quorum is {run.quorum}" * (run.quorum > 1)
+            return f"Review failed, nothing is cleared: {who}{needed}"
         case Outcome.INCOMPLETE:
             missed = count(len(run.uncovered), "file")
             return f"Review incomplete: {missed} not reviewed, {issues}{rest}"

@@ -70,7 +70,7 @@ def reopen(folder: RunFolder, here: Project, choice: str | None = None) -> Meeti
 
 
 def check_parts(run: Run, panel: Panel) -> None:
-    """Parts cut anew would not join up with the saved ones, and nobody would read what fell between."""
+    """Parts cut anew would not join up with the saved ones, so some lines would go unread."""
     limits = {seat.name: seat.max_prompt_bytes for seat in run.panel}
     divided = {each.advisor for each in run.answers_to(1, "review") if each.ok or each.part > 1}
     for advisor in panel.advisors:
