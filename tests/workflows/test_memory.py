@@ -156,3 +156,12 @@ def test_a_dismissal_lets_no_other_issue_through_the_gate(user, code, change, bl
     user.run("verdict", "last", "1", "wont-fix")
     user.stage({"io.py": f"import os\n{code}"})
     assert user.run("review", "--fail-on", "high").code == blocked
+
+
+def test_a_dismissal_without_a_quote_does_not_cover_the_same_words_about_other_code(user):
+    user.stage({"cart.py": f"{CODE}\n\nrate = paid / count\n"})
+    unquoted, other = EMPTY | {"quote": ""}, EMPTY | {"quote": "rate = paid / count"}
+    user.advisor("a", findings(unquoted), findings(other))
+    user.review()
+    user.run("verdict", "last", "1", "false-positive")
+    assert user.run("review", "--no-cache", "--fail-on", "high").code == 1

@@ -35,7 +35,7 @@ def repeats(old: Finding, new: Finding, worse: bool) -> bool:
         return False
     less, more = sorted((code_of(old), code_of(new)), key=len)
     unchanged = bool(less) and less <= more
-    if not unchanged and old.quote and new.quote and more:
+    if not unchanged and new.quote and (old.quote or old.excerpt) and more:
         return False
     texts = [f"{each.title}\n{each.body}" for each in (old, new)]
     # Two different bugs in one line share its words, and the name of the function around it.
