@@ -83,6 +83,7 @@ async def test_mistakes_are_tool_errors_that_name_the_cause(dev):
     dev.advisor("a")
     async with connected(dev) as tools:
         assert "absolute path" in await tools.refusal("review", folder=".")
+        assert "NUL" in await tools.refusal("review", paths=["a\0"])
         assert "need a ref" in await tools.refusal("review", target="base")
         assert "no single commit" in await tools.refusal("review", target="base", ref="nope")
         assert "is empty" in await tools.refusal("council", question=" ")

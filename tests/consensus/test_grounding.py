@@ -142,6 +142,7 @@ def test_what_is_cited_loosely_or_from_the_diffs_headers_is_not_called_invented(
         {"file": "app.py", "quote": "N/A"},
         {"file": "limits.py", "quote": "rename from lib.py\nrename to limits.py"},
         *({"file": name} for name in ("lib.py", "N/A", "app.py#L2", "app.py (line 2)", "at:1.py")),
+        *({"file": names} for names in ("app.py, limits.py", ["b/app.py", "limits.py"])),
     ]
     markup = "<img src=x onerror=alert(1)>"
     dev.advisor("a", findings(markup, *(c | {"title": f"Bug{n}"} for n, c in enumerate(cited))))

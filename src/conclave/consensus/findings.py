@@ -85,9 +85,9 @@ def finding(item: Object, name: str, advisor: str, paths: Container[str] = ()) -
 
 
 def relative(path: str, paths: Container[str]) -> str:
-    """Without a diff's `a/` or `b/`, unless the project really has such a folder."""
+    """The first of several, and without a diff's `a/` or `b/`, unless that is the real name."""
     path = path.strip("`").removeprefix("./")
-    return path if path in paths else re.sub(r"^[ab]/", "", path)
+    return path if path in paths else re.sub(r"^[ab]/|`?(, |\n).*", "", path, flags=re.S)
 
 
 def severity(word: str) -> Severity:

@@ -69,6 +69,8 @@ async def review(
     """Have several models review a git change: by default the staged one, else the unstaged."""
     if bool(ref) != (target in ("base", "commit")):
         raise UserError("the targets base and commit need a ref, and the others take none.")
+    if "\0" in "".join([ref or "", *paths]):
+        raise UserError("a ref or a path cannot hold a NUL character.")
 
     def workflow(project: Project) -> Review:
         change = Target(TargetKind(target), ref, paths)
