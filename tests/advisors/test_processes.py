@@ -46,6 +46,7 @@ def test_advisors_run_at_the_same_time(dev):
     [
         ("yes", "truncated"),
         ("sh -c 'yes 😀abcdefghijklmnopqrstuvwxyz | head -c 2000000'", "unparsed"),
+        ("head -c 2000000 /dev/zero", "unparsed"),
         ("sh -c 'yes | head -c 200000000 >&2'", "empty"),
     ],
 )
@@ -114,6 +115,32 @@ def test_a_missing_program_names_the_install_command_and_the_path(dev):
     assert answer["status"] == "missing"
     assert "npm install -g @openai/codex" in answer["error"]
     assert str(dev.bin) in answer["error"]
+
+
+@pytest.mark.parametrize(
+    ("first_line", "mode", "problem"),
+    [
+        ("#!/opt/gone/python -u", 0o755, "needs '/opt/gone/python', which was not found."),
+        ("#!/usr/bin/env gone", 0o755, "needs 'gone', which was not found on PATH"),
+        ("#!/bin/sh\r", 0o755, "needs '/bin/sh\\r'"),
+        ("#!/bin/sh", 0o644, "is not executable"),
+        ("#!/usr/bin/env sh", 0o755, None),
+        ("#!/usr/bin/env -S A=b sh -e", 0o755, None),
+    ],
+)
+def test_a_script_that_cannot_start_says_why(dev, first_line, mode, problem):
+    dev.configure({"a": {"command": dev.install("mine", f"{first_line}\necho '{CLEAN}'\n")}})
+    (dev.bin / "mine").chmod(mode)
+    [answer] = dev.review()["answers"]
+    assert answer["status"] == ("missing" if problem else "ok")
+    assert not problem or problem in answer["error"]
+    assert dev.run("doctor").code == (3 if problem else 0)
+
+
+def test_a_long_complaint_is_not_cut_inside_a_secret(dev):
+    dev.advisor("a", {"stderr": f"sk-ant-{'a1B2' * 25} {'was refused ' * 45}", "exit": 1})
+    [answer] = dev.review()["answers"]
+    assert answer["error"].startswith("… was refused")
 
 
 def test_an_advisor_cannot_convene_a_panel(dev):

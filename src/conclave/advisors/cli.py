@@ -22,6 +22,7 @@ REJECTION = re.compile(
     r"(unknown|unexpected|unrecogni[sz]ed|no such) (option|argument|feature|flag).*", re.I
 )
 VERSION = re.compile(r"\d+(\.\d+)+")
+INTERPRETER = re.compile(rb"#![ \t]*(?:\S*/env[ \t]+(?=\w[^=\s]*\s))?([^ \t\n\0]+)")
 KEPT_OF_A_FLOOD = 64 * 2**10
 
 
@@ -43,9 +44,19 @@ class CliAdvisor(Advisor):
         return found and str(Path(found).absolute())
 
     @property
-    def not_found(self) -> str:
-        where = "" if os.sep in self.program[0] else f" on PATH ({self.search_path})"
-        return f"{self.program[0]} was not found{where}."
+    def missing(self) -> str | None:
+        """What keeps the program from starting. The shell would say "not found" of it all."""
+        name = self.program[0]
+        if not (executable := self.executable):
+            if os.sep in name and os.path.isfile(name):  # noqa: PTH113  Path's can raise
+                return f"{name} is not executable. Allow it with chmod +x."
+            return f"{name} was not found{self.searched(name)}."
+        if (needed := interpreter(executable)) and not shutil.which(needed, path=self.search_path):
+            return f"{name} needs {needed!r}, which was not found{self.searched(needed)}."
+        return None
+
+    def searched(self, name: str) -> str:
+        return "" if os.sep in name else f" on PATH ({self.search_path})"
 
     @property
     def at_hand(self) -> bool:
@@ -62,9 +73,9 @@ class CliAdvisor(Advisor):
         return [self, *others[:1]] if own or not others else others
 
     async def ask(self, request: Request, workspace: Workspace) -> Reply:
-        if not self.executable:
+        if missing := self.missing:
             install = f" Run: {self.cli.install}" if self.cli.install else ""
-            return Reply(Status.MISSING, error=self.not_found + install)
+            return Reply(Status.MISSING, error=missing + install)
         try:
             with workspace.private_folder() as folder:
                 reply = await self.call(self.job(request, folder, workspace.code), workspace)
@@ -100,8 +111,8 @@ class CliAdvisor(Advisor):
 
     async def examine(self, job: Job, workspace: Workspace) -> Health:
         install, login = self.cli.install or None, self.cli.login or None
-        if not self.executable:
-            return Health(status=Status.MISSING, problem=self.not_found, fix=install)
+        if missing := self.missing:
+            return Health(status=Status.MISSING, problem=missing, fix=install)
         if not self.cli.program:  # the user's own, which might take any run for a question
             return Health()
         job = await self.probed(job, workspace)
@@ -206,6 +217,14 @@ class CliAdvisor(Advisor):
             error=f"version {version[:80]} rejects a flag that conclave cannot do without "
             f"({rejection.strip()}). It was tested with {self.cli.tested}. Run: {self.cli.install}",
         )
+
+
+def interpreter(script: str) -> str | None:
+    """The program that a script's first line names."""
+    with suppress(OSError), Path(script).open("rb") as file:
+        if found := INTERPRETER.match(file.readline(4096)):
+            return os.fsdecode(found[1])
+    return None
 
 
 def is_named(flag: Sequence[str], message: str) -> bool:

@@ -30,7 +30,9 @@ MESSAGE_CHARS = 600
 
 def failure(message: str, http_code: int | None = None, text: str = "") -> Reply:
     """A failed reply. `text` is whatever answer came before the failure."""
-    message = " ".join(ESCAPE_CODE.sub("", message).split())[-MESSAGE_CHARS:]
+    message = " ".join(ESCAPE_CODE.sub("", message).split())
+    if len(message) > MESSAGE_CHARS:  # from a whole word, since half a secret would not be masked
+        message = re.sub(r"^[!-~]*", "…", message[-MESSAGE_CHARS:], count=1)
     by_words = (status for status, words in BY_WORDS.items() if re.search(words, message, re.I))
     status = BY_HTTP_CODE.get(http_code or 0) or next(by_words, Status.FAILED)
     return Reply(status, text, error=message)

@@ -131,7 +131,8 @@ class Caller:
         self.requests += 1
         request = Request(text, self.round.form.schema, self.hear, self.round.streamed)
         reply = await self.advisor.ask(request, self.workspace)
-        return self.judge(replace(reply, text=safe(reply.text), error=safe(reply.error) or None))
+        reply = self.judge(replace(reply, text=safe(reply.text), error=safe(reply.error) or None))
+        return reply if reply.status is Status.OK else replace(reply, text=reply.text[:FLOOD_CHARS])
 
     def judge(self, reply: Reply) -> Reply:
         if len(reply.text) > ANSWER_BYTES:

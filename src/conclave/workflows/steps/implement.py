@@ -49,8 +49,8 @@ class Handover(Value):
             fix = f"Run: conclave config set implementer NAME ({', '.join(PRESETS)} or a command)."
             raise UserError(" ".join(["no implementer is set.", fix, *project.config.warnings]))
         hired = implementer(project.settings.implementer, project.root, folder)
-        if not hired.executable:
-            raise UserError(mask(f"the implementer {hired.not_found} Install it, or set another."))
+        if hired.missing:
+            raise UserError(mask(f"the implementer {hired.missing} Install it, or set another."))
         return hired
 
     async def carry_out(self, session: Session, task: Prompt | None) -> None:
