@@ -75,6 +75,11 @@ def test_each_reader_gets_its_own_order_from_the_seed():
             "I'm [an advisor], a model built by [an advisor].",
         ),
         ("**Codex:** no.\n\u2014 GPT-5.2", "**[an advisor]:** no.\n\u2014 [an advisor]"),
+        ("I am **Qwen3-Coder**.", "I am **[an advisor]**."),
+        (
+            "(Opus speaking)\nBest regards,\nGrok",
+            "([an advisor] speaking)\nBest regards,\n[an advisor]",
+        ),
         ("Use an API such as OpenAI, or call Claude: both work.", None),
     ],
 )

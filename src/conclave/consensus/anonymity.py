@@ -14,11 +14,13 @@ VENDORS = (
 )
 # Only where a model speaks of itself: an answer may well be about a vendor's product.
 INTRODUCTION = (
-    r"(?P<before>(?<!such )\b(?:as|I am|I['\u2019]m|I,|this is|name is)\s+(?:an?\s+)?"
+    r"(?P<before>(?<!such )\b(?:as|I am|I['\u2019]m|I,|this is|name is)\s+(?:an?\s+)?\**"
     r"|\b(?:made|built|trained|created|developed|model|assistant)\s+(?:by|from)\s+"
-    r"|^[ \t]*(?:\u2014|--|signed,?)\s*)?"
-    r"(?P<name>\b(?:{names})(?:(?:['\u2019]s)?[ -]?(?:{names}|code|pro|flash|\d+(?:\.\d+)*o?))*\b)"
-    r"(?P<after>\s+here\b|\**:|['\u2019]s\s+(?:view|take|answer|opinion|analysis|review))?"
+    r"|^[ \t]*(?:\u2014|--|signed,?|(?:\w+ )?regards,|sincerely,)\s*\**)?"
+    r"(?P<name>\b(?:{names})"
+    r"(?:(?:['\u2019]s)?[ -]?(?:{names}|coder?|pro|flash|\d+(?:\.\d+)*o?))*\b)"
+    r"(?P<after>\s+(?:here|speaking)\b|\**:"
+    r"|['\u2019]s\s+(?:view|take|answer|opinion|analysis|review))?"
 )
 
 
@@ -53,8 +55,10 @@ class Veil:
     def shown(self, texts: Mapping[str, str], room: int, *occasion: object) -> str:
         """Everyone's words, in an order of this occasion's own, in about `room` bytes."""
         share = room // max(len(texts), 1) - 40
+        # Scrubbing is slow, so most of what cannot fit goes first.
+        starts = {name: self.scrub(clipped(text, 2 * share)) for name, text in texts.items()}
         return "\n\n".join(
-            f"Advisor {self.label(name)}:\n{clipped(self.scrub(texts[name]), share)}"
+            f"Advisor {self.label(name)}:\n{clipped(starts[name], share)}"
             for name in self.shuffled(sorted(texts), *occasion)
         )
 

@@ -19,6 +19,7 @@ from conclave.workflows.frame.workflow import Masked
 
 AGREES_WITH = re.compile(r"\n[\s*_`]*agrees with[*_ ]*:([^\n]*)\s*\Z", re.I)
 SAME_POSITION = 0.5
+COMPARED_CHARS = 50_000
 
 
 class Council(Question):
@@ -75,5 +76,6 @@ class Council(Question):
         if agrees := AGREES_WITH.search(second):
             text, moved = second[: agrees.start()], str(label) not in re.findall(r"\d+", agrees[1])
         else:
-            text, moved = second, likeness(first, second) < SAME_POSITION
+            alike = likeness(first[:COMPARED_CHARS], second[:COMPARED_CHARS])
+            text, moved = second, alike < SAME_POSITION
         return Position(advisor=name, label=label, text=text.strip(), moved=moved)
