@@ -119,3 +119,8 @@ def test_json_stays_json(strings, ascii_only):
     answer = json.dumps({"token": 12345678, "findings": strings}, ensure_ascii=ascii_only)
     masked = json.loads(mask(answer))
     assert (masked["token"], len(masked["findings"])) == (12345678, len(strings))
+
+
+@pytest.mark.parametrize("colour", ["\x1b[31m", "\x1b[01;31m\x1b[K", "\\u001b[m"])
+def test_a_token_in_coloured_output_is_masked(colour):
+    assert mask(f"{colour}ghp_{BODY}\x1b[0m") == f"{colour}{MASK}\x1b[0m"

@@ -29,6 +29,7 @@ TOKENS = {
     "Slack webhook": ("hooks.slack.com/services/", r"\w{8,12}/\w{8,12}/\w{20}"),
     "Stripe key": ("sk_live_ sk_test_ rk_live_ rk_test_ whsec_", r"[A-Za-z0-9]{16}"),
 }
+COLOUR_END = r"[\[\d][mK]"  # of an escape code, as grep prints before a match
 URL_PASSWORD = r"""://[^\s/:@"'\\]{0,100}+:([^\s/"'\\]{1,200})@[\w\[]"""
 AUTHORIZATION = r"B(?:earer|asic) (?=[\w.+/-]{0,40}\d)([\w.+/~-]{20,}+=*)"
 
@@ -99,7 +100,9 @@ def _tokens(text: str) -> Iterator[Span]:
     for kind, (prefixes, rest) in TOKENS.items():
         for prefix in (re.escape(each) for each in prefixes.split() if each in text):
             # The prefix comes before its look-behind, so that the search is for a literal.
-            starts_word = rf"(?:(?<![A-Za-z0-9]{prefix})|(?<=\\[nrt]{prefix}))"
+            starts_word = (
+                rf"(?:(?<![A-Za-z0-9]{prefix})|(?<=\\[nrt]{prefix})|(?<={COLOUR_END}{prefix}))"
+            )
             for found in re.finditer(rf"{prefix}{starts_word}{rest}[\w-]*", text, re.ASCII):
                 yield Span(*found.span(), kind)
 
