@@ -79,7 +79,12 @@ def main() -> None:
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
     named = [word for word in sys.argv[1:2] if word in COMMANDS]
+    for name in ("stdout", "stderr"):
+        if getattr(sys, name) is None:  # it was closed, as by `2>&-`
+            setattr(sys, name, open(os.devnull, "w"))  # noqa: PTH123, SIM115
     try:
+        if named:
+            check_folder()
         application(named or COMMANDS)()
     except* UserError as errors:
         from conclave.report.progress import tell
@@ -90,9 +95,16 @@ def main() -> None:
         drain()
 
 
+def check_folder() -> None:
+    try:
+        os.getcwd()  # noqa: PTH109
+    except FileNotFoundError:
+        raise UserError("the current folder has been deleted. Change to another.") from None
+
+
 def drain() -> None:
     """Python's own last flush would complain of a closed pipe, and change the exit code."""
-    for stream in filter(None, (sys.stdout, sys.stderr)):
+    for stream in (sys.stdout, sys.stderr):
         try:
             stream.flush()
         except BrokenPipeError:

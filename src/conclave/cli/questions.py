@@ -63,6 +63,6 @@ def ask(
         raise UserError("--resume and --last both name a run. Give one.")
     project = Project.at(Path.cwd())
     earlier = last_conversation(advisor, project) if last else None
-    earlier = project.find_run(resume) if resume else earlier
+    earlier = project.find_run(resume) if resume is not None else earlier
     workflow = Ask.of(advisor, question_from(question, typed), earlier, project)
     run_workflow(workflow, project, replace(options, panel=advisor))

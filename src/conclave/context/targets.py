@@ -186,7 +186,8 @@ def _patches(
 
 def _resolved(version: Version) -> Version:
     if version.conflicts:
-        names = ", ".join(sorted(version.conflicts))
+        paths = sorted(version.conflicts)
+        names = ", ".join(paths[:10]) + (f" and {len(paths) - 10:,} more" if paths[10:] else "")
         raise UserError(f"Unresolved merge conflict in {names}. Resolve it, then run: git add")
     return version
 
