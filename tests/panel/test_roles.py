@@ -65,4 +65,4 @@ def test_roles_are_set_one_by_one_and_a_projects_add_to_the_users(user):
     shown = user.run("config", "show", "--format", "json").json
     assert shown["roles"] == {"dba": "Indexes, locks.", "ops": "Mind the pager."}
     assert shown["warnings"] == []
-    assert re.search(r"review \| a .* dba \|\n.*review \| b .* ops", user.run("models").out)
+    assert re.search(r"\| a .* dba \|\n\| b .* ops", user.run("models").out)

@@ -150,3 +150,12 @@ def test_a_broken_config_is_the_problem(user):
     found = doctor(user)
     assert not found["ready"]
     assert "tools.json, line 1" in found["problems"][0]["problem"]
+
+
+def test_commands_that_have_the_same_panel_are_shown_together(user):
+    user.advisor("alice")
+    user.advisor("bruno", scope=["review"])
+    shown = user.run("models").out
+    assert "## review\n" in shown and "## consult, council, fuse, decide\n" in shown
+    assert (shown.count("| alice | its"), shown.count("| bruno | its")) == (2, 1)
+    assert "- consult, council, fuse, decide: alice\n" in user.run("doctor").out

@@ -147,7 +147,7 @@ def test_a_variables_key_is_billed_only_once_every_cli_is_signed_out(dev, api):
     dev.install("claude", (dev.bin / "codex").read_text())
     record = dev.review("--no-cache")
     assert (record["outcome"], record["answers"][-1]["advisor"]) == ("clean", "openai")
-    assert "review: openai" in dev.run("doctor", "--live").out
+    assert "decide: openai" in dev.run("doctor", "--live").out
     assert len(api.requests) == 2
 
 

@@ -51,6 +51,8 @@ def models(form: Form = "text") -> None:
         for kind, panel in panels(config).items()
     }
     print_json(seats) if form == "json" else print_document(health.models(seats))
+    for warning in config.warnings:
+        print(f"warning: {warning}", file=sys.stderr)
 
 
 def setup(

@@ -1,11 +1,14 @@
 """What `doctor`, `models` and `setup` print."""
 
 from collections.abc import Mapping, Sequence
+from typing import TypeVar
 
 from conclave.model.health import Checkup, Diagnosis, KeySource
 from conclave.model.record import Seat
 from conclave.model.terms import Kind, Protection, Status
 from conclave.report.document import Block, Code, Heading, Item, Items, Span, Table, listed, say
+
+T = TypeVar("T")
 
 ISOLATED = "Only isolated, so nothing stops it writing: "
 WHAT_IS_SENT = (
@@ -44,7 +47,7 @@ def verdict(found: Diagnosis) -> list[Block]:
     faults = [*(fault(p.problem, p.fix) for p in found.problems), *ailments(found, seated=True)]
     able = {each.name for each in found.advisors if each.status is Status.OK}
     left = {kind: [name for name in panel if name in able] for kind, panel in found.panels.items()}
-    seats = [Item([f"{kind}: ", ", ".join(names) or "nobody"]) for kind, names in left.items()]
+    seats = [Item([f"{kinds}: ", ", ".join(names) or "nobody"]) for kinds, names in alike(left)]
     word = Span("Ready.", "good") if found.ready else Span("Not ready.", "bad")
     quorum = f" Quorum is {found.quorum}, and these can answer:" if seats else ""
     blocks = [*listed("Problems", faults), say(word, quorum), *([Items(seats)] if seats else [])]
@@ -85,11 +88,21 @@ def state(each: Checkup) -> Span:
 
 
 def models(panels: Mapping[Kind, Sequence[Seat]]) -> list[Block]:
-    rows = []
-    for kind, seats in panels.items():
-        rows += [[kind, s.name, s.model or "its default", s.family, s.role or ""] for s in seats]
-        rows += [] if seats else [[kind, "nobody: run conclave doctor", "", "", ""]]
-    return [Table(["Command", "Advisor", "Model", "Family", "Role"], rows)]
+    blocks: list[Block] = []
+    for kinds, seats in alike(panels):
+        rows = [[s.name, s.model or "its default", s.family, s.role or ""] for s in seats]
+        table = Table(["Advisor", "Model", "Family", "Role"], rows)
+        blocks += [Heading(kinds), table if rows else say("Nobody. Run: conclave doctor")]
+    return blocks
+
+
+def alike(panels: Mapping[Kind, T]) -> list[tuple[str, T]]:
+    """Each different panel once, after the commands that have it."""
+    named = {
+        ", ".join(kind for kind in panels if panels[kind] == panel): panel
+        for panel in panels.values()
+    }
+    return [*named.items()]
 
 
 def keys(sources: Sequence[KeySource]) -> list[Block]:
