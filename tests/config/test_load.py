@@ -137,3 +137,10 @@ def test_an_unusable_template_is_named(tmp_path, content):
         (tmp_path / "p.md").write_bytes(content)
     with pytest.raises(UserError, match=r"p\.md"):
         read_template(tmp_path / "p.md")
+
+
+def test_a_variable_that_no_program_could_be_given_is_refused(dev):
+    dev.advisor("a", env={"TOKEN=hush": ""})
+    result = dev.run("review")
+    assert result.code == 2
+    assert "tools.a.env" in result.err and "hush" not in result.err

@@ -109,3 +109,20 @@ def test_set_does_not_follow_a_projects_link_to_the_users_file(user):
     (user.repo / ".conclave.json").symlink_to(user.config_file)
     assert user.run("config", "set", "--project", "timeout", "5").code == 2
     assert shown(user)["timeout"] == 9
+
+
+def test_a_typo_in_an_untrusted_panel_is_pointed_out(dev):
+    dev.advisor("alice")
+    dev.advisor("bruno")
+    [warning] = with_project(dev, panel=["alice", "brumo", "opus"])["warnings"]
+    assert "'brumo'" in warning and "Did you mean bruno?" in warning
+    assert dev.review()["warnings"] == [warning]
+    assert warning in dev.run("models").err
+
+
+def test_a_trusted_script_is_found_from_any_folder(dev):
+    dev.write({"tools/review": "#!/bin/sh\necho '{\"findings\": []}'\n"})
+    (dev.repo / "tools/review").chmod(0o755)
+    with_project(dev, tools={"theirs": {"command": "tools/review --fast"}})
+    dev.run("config", "trust")
+    assert dev.review(cwd=dev.repo / "tools")["outcome"] == "clean"

@@ -35,12 +35,14 @@ def show(form: Annotated[Literal["text", "json"], typer.Option("--format")] = "t
     from conclave.config.keys import dotted, flatten, nest
     from conclave.config.load import load
     from conclave.context.git import find_root
+    from conclave.panel.seating import misnamed
 
     loaded = load(find_root(Path.cwd()), PROVIDERS)
+    warnings = [*loaded.warnings, *misnamed(loaded)]
     values = _masked(dict(flatten(loaded.settings.model_dump(by_alias=True))))
     origins = {dotted(key): loaded.origins.get(dotted(key), "default") for key in values}
     if form == "json":
-        about = {"origins": origins, "narrowed": loaded.narrowed, "warnings": loaded.warnings}
+        about = {"origins": origins, "narrowed": loaded.narrowed, "warnings": warnings}
         print(json.dumps({"tools": {}, "roles": {}, "teams": {}} | nest(values) | about, indent=2))
     else:
         for key, value in values.items():
@@ -48,7 +50,7 @@ def show(form: Annotated[Literal["text", "json"], typer.Option("--format")] = "t
                 print(f"{_line(dotted(key), value):<48}  # {origins[dotted(key)]}")
         if loaded.narrowed:
             print(f"This project narrows the panel to {json.dumps(loaded.narrowed)}.")
-    for warning in loaded.warnings:
+    for warning in warnings:
         print(f"warning: {warning}", file=sys.stderr)
 
 

@@ -92,6 +92,8 @@ def validate(data: dict[str, Any], source: str, folder: Path | None = None) -> V
     for key, value in values.items():
         if re.search(r"(?<!\\)(\\\\)*\\u0000", json.dumps(value, default=str)):
             raise UserError(f"{source}: {dotted(key)} holds a NUL character. Remove it.")
+        if key[::2] == ("tools", "env") and "=" in "".join(value):
+            raise UserError(f'{source}: write {dotted(key)} as {{"NAME": "value"}}.')
     return values
 
 

@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -63,6 +64,15 @@ def read_template(path: Path, read: Callable[[Path], bytes] = read_bytes) -> str
     return re.sub(r"\r\n?", "\n", text)
 
 
+def rooted(values: Values, root: Path) -> Values:
+    """A project's `./review.sh` is the same program from each of its folders."""
+    return values | {
+        key: f"{shlex.quote(str(root))}/{line}"
+        for key, line in values.items()
+        if key[::2] == ("tools", "command") and re.match(r"[\w.-]+/", line or "")
+    }
+
+
 @dataclass
 class Layers:
     """The settings so far. A layer replaces single keys of those below, or adds to `exclude`."""
@@ -90,7 +100,7 @@ class Layers:
     def add_project(self, project: ConfigFile) -> list[Key]:
         """Returns the keys that were ignored for want of trust."""
         if trust.is_trusted(project):
-            self.add_file(project)
+            self.add(rooted(project.values(), project.path.parent), str(project.path))
             return []
         asked = project.values()
         self.check(asked, str(project.path))

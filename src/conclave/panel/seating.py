@@ -157,6 +157,16 @@ def narrow(panel: Panel, config: Config, kind: Kind) -> Panel:
     return Panel([*filter(allowed, panel.advisors)], [*filter(allowed, panel.reserves)])
 
 
+def misnamed(config: Config) -> list[str]:
+    """A warning for each typo in an untrusted project's panel, which would quietly cost a seat."""
+    known = [*discover.by_name(config.settings.tools), "command"] if config.narrowed else []
+    return [
+        f".conclave.json: its panel names {name!r}, which is no advisor. {suggestion(name, known)}"
+        for name in (config.narrowed or [])[:20]
+        if name not in known
+    ]
+
+
 def named(names: Sequence[str], config: Config) -> list[Advisor]:
     everyone = discover.by_name(config.settings.tools)
     advisors = [look_up(name, everyone) for name in dict.fromkeys(names)]

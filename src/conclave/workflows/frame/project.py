@@ -15,6 +15,7 @@ from conclave.context.git import find_root
 from conclave.context.versions import read_plain
 from conclave.model.errors import UserError
 from conclave.model.record import Run
+from conclave.panel.seating import misnamed
 from conclave.runs.store import RunFolder, Store
 
 
@@ -29,6 +30,7 @@ class Project:
     def at(cls, cwd: Path, base: Base | None = None) -> "Project":
         root = find_root(cwd)
         config = config_in(base, root, cwd) if base else load(root, PROVIDERS)
+        config.warnings.extend(misnamed(config))
         mask.learn(keys.described(config.settings.tools.values()))
         return cls(cwd, root, config, base)
 
