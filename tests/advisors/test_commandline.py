@@ -93,3 +93,9 @@ def test_a_vendor_inherits_only_its_own_keys_and_those_its_settings_name(dev):
     dev.review("--panel", "claude", env=keys)
     names = {line.split("=")[0] for line in (dev.folder / "env").read_text().splitlines()}
     assert names & keys.keys() == {"ANTHROPIC_API_KEY", "GATEWAY_API_KEY"}
+
+
+def test_a_variable_that_a_shell_may_drop_is_pointed_out(dev):
+    dev.advisor("a", env={"my.var": "1", "MY_VAR": "2"})
+    [warning] = dev.review()["warnings"]
+    assert "'my.var' in env" in warning and dev.calls("a")[0]["env"]["MY_VAR"] == "2"

@@ -269,3 +269,9 @@ def test_open_writes_a_private_file_that_goes_with_the_run(dev):
 def test_a_clean_review_that_holds_a_secret_is_not_green(visit):
     page = visit(page_of(outcome="clean", secrets=[{"path": ".env", "kind": "API key"}]))
     assert "1 secret" in page.inner_text(".banner.is-warn")
+
+
+def test_a_huge_answer_is_shown_as_typed(dev):
+    dev.advisor("a", "**bold** <b>x</b>\n" * 10_000)
+    page = dev.run("ask", "a", "Why?", "--format", "html").out
+    assert "**bold** &lt;b&gt;x" in page and "<b>x" not in page and "<strong>bold" not in page

@@ -101,3 +101,9 @@ print('saved', 'lockfile' in next(Path({str(dev.data_dir)!r}).glob('*/run.json')
     assert "saved True" in texts["a"] and "app.py" in texts["a"] and "draft.md" not in texts["a"]
     assert "lockfile" not in dev.prompts("a")[0]
     assert dev.run("fuse", "Task", "--draft", "-", stdin=" \n").code == 2
+
+
+def test_an_opinion_that_nobody_will_see_is_pointed_out(dev):
+    dev.advisor("a", "A queue.")
+    out = dev.run("council", "Which?", "--no-deliberate", "--opinion", "Cron").out
+    assert "Nobody saw the opinion" in out and "Cron" not in dev.prompts("a")[0]

@@ -15,6 +15,9 @@ WRAPPERS = re.compile(
     r"env|npx|npm|bunx?|pnp[mx]|yarn|node|uvx?|pipx|mise|asdf|volta|op|doppler|nice|nohup|time(out)?"
 )
 ARGUMENT_BYTES = 120_000  # Linux allows 128 KiB in one argument
+SHELL_NAME = re.compile(r"[A-Za-z_]\w*", re.ASCII)  # a program is started through /bin/sh
+NO_NAME = "may not reach it. Name a variable with letters, digits and _."
+NOT_HARMLESS = "it is not known to be harmless."
 
 
 def resolve(name: str, tool: Tool) -> Advisor:
@@ -75,9 +78,9 @@ def program(name: str, provider: str, tool: Tool, line: CommandLine, length: int
         protection=cli.protection,
         reads_files=cli.reads_files,
         usual_prompt_bytes=ARGUMENT_BYTES if by_argument else cli.max_prompt_bytes,
-        warnings=tuple(
-            f"{name}: {flag} in extraArgs was dropped: it is not known to be harmless."
-            for flag in refused
+        warnings=(
+            *(f"{name}: {flag} in extraArgs was dropped: {NOT_HARMLESS}" for flag in refused),
+            *(f"{name}: {v!r} in env {NO_NAME}" for v in tool.env if not SHELL_NAME.fullmatch(v)),
         ),
         cli=cli,
         program=line.words[:length] or [cli.program],

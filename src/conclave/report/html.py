@@ -146,10 +146,13 @@ class ProseRenderer(RendererHTML):
         return f"<{'/' * (token.nesting < 0)}{tag}>"
 
 
+MOST_CHARS_TO_RENDER = 100_000  # the parser needs a hundred times the text in memory
 READER = MarkdownIt("js-default", {"breaks": True}, renderer_cls=ProseRenderer)
 READER.disable(LEFT_AS_TYPED)
 
 
 def prose(text: str) -> Markup:
     """A model's Markdown, with its lists, tables and code. HTML in it stays text."""
+    if len(text) > MOST_CHARS_TO_RENDER:
+        return Markup("<pre>{}</pre>").format(visible(text))
     return Markup(READER.render(visible(text)))

@@ -30,6 +30,8 @@ class Council(Question):
     moderator: str | None = None
 
     async def conduct(self, session: Session) -> Outcome:
+        if self.opinion and not self.second_step:
+            session.minutes.warn("Nobody saw the opinion: it is for round 2, which was left out.")
         blind = await session.hold(self.opening())
         run, veil = session.run, session.veil
         veil = Veil(veil.seed, [*veil.names, HOST]) if self.opinion else veil
