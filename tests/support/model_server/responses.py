@@ -24,11 +24,19 @@ def read(path, body):
     return {
         "model": body["model"],
         "prompts": [text for content in asked for text in texts(content)],
-        "results": ["\n".join(texts(item["output"])) for item in items if "output" in item],
+        "results": results(items),
         "tools": [tool.get("name", tool["type"]) for tool in body.get("tools") or ()],
         "schema": (body.get("text") or {}).get("format", {}).get("schema"),
         "streamed": bool(body.get("stream")),
     }
+
+
+def results(items):
+    """In the order of the calls: grok sends them in the order in which they finished."""
+    calls = [item.get("call_id") for item in items]
+    returned = [item for item in items if "output" in item]
+    returned.sort(key=lambda item: calls.index(item["call_id"]))
+    return ["\n".join(texts(item["output"])) for item in returned]
 
 
 def whole(request, reply):
