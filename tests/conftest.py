@@ -1,5 +1,6 @@
 import os
 import shutil
+import signal
 import tempfile
 
 import pytest
@@ -10,6 +11,12 @@ SYSTEM_PROGRAMS = """
     ls mkdir mktemp mv ps readlink rm rmdir sed sh sleep sort tail tee touch tr true uname wc which
     xargs yes
 """
+
+
+@pytest.fixture(scope="session", autouse=True)
+def heed_ctrl_c():
+    """A shell starts a background job with SIGINT ignored, which conclave would inherit."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session")
