@@ -92,7 +92,8 @@ Background = Annotated[str, typer.Option("--context", help="Background for the a
 @dataclass(frozen=True)
 class PanelOptions:
     panel: Annotated[
-        str | None, typer.Option(metavar="A,B", help="Ask these advisors, not the usual panel.")
+        str | None,
+        typer.Option(metavar="A,B", help="These advisors, not the usual panel. Not for `ask`."),
     ] = None
     timeout: Annotated[
         float | None, typer.Option(metavar="SECONDS", help="How long one call may take.")
